@@ -1,0 +1,1 @@
+"""Make the text in a video archive findable."""
