@@ -15,3 +15,14 @@ class UsageError(IndexerError):
 
 class UndecodableError(IndexerError):
     """A file that will never decode as it is, or that is past a stated limit. Trying again is no use."""
+
+
+class Stopped(IndexerError):
+    """Ctrl-C or SIGTERM ended the job early. What was finished has been committed."""
+
+    exit_code = 130
+
+
+def printable(text: str) -> str:
+    """`text` as one line that a terminal shows and never obeys: control characters are spelled out."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

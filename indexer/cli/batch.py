@@ -1,0 +1,5 @@
+"""The batch commands."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""The search commands."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""The training commands."""
+
+import click
+
+COMMANDS: list[click.Command] = []
