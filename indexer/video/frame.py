@@ -1,0 +1,96 @@
+"""A decoded picture, which becomes an upright array only when someone looks at it."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import av
+import cv2
+import numpy as np
+
+from indexer.arrays import Array, Grey
+from indexer.video.interlace import deinterlace, looks_interlaced
+
+MAX_SIDE = 1920
+
+_PLANAR = re.compile(r"(?:yuv[aj]?4\d\dp|gray|nv12|nv21)(?:(9|10|12|14|16)le)?")
+_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
+_TELEVISION_HEIGHTS = frozenset({480, 486, 512, 576, 608, 1080})
+
+
+def display_size(width: int, height: int, pixel_aspect: float, turns: int) -> tuple[int, int]:
+    """The size in square pixels, upright. A side is stretched, never shrunk, so that no detail is lost."""
+    if 1 < pixel_aspect <= 4:
+        width = round(width * pixel_aspect)
+    elif 1 / 4 <= pixel_aspect < 1:
+        height = round(height / pixel_aspect)
+    return (height, width) if turns % 2 else (width, height)
+
+
+@dataclass(eq=False)
+class Frame:
+    """One picture and the time at which it appears, in seconds from the first frame."""
+
+    time: float
+    picture: av.VideoFrame
+    neighbour: av.VideoFrame | None = None
+    """A picture decoded just before, which tells what moves."""
+    pixel_aspect: float = 1.0
+    turns: int = 0
+    mirrored: bool = False
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Width and height of `grey`."""
+        width, height = display_size(self.picture.width, self.picture.height, self.pixel_aspect, self.turns)
+        scale = min(1.0, MAX_SIDE / max(width, height))
+        return max(1, round(width * scale)), max(1, round(height * scale))
+
+    @cached_property
+    def grey(self) -> Grey:
+        """Luma: upright, in square pixels, deinterlaced. It may be a view of the decoder's memory, so is read-only."""
+        luma = _luma(self.picture)
+        if self._interlaced(luma):
+            luma = deinterlace(luma, _luma(self.neighbour) if self._comparable and self.neighbour else None)
+        grey = self._shaped(luma)
+        grey.flags.writeable = False
+        return grey
+
+    def colour(self) -> Array:
+        """RGB, of shape (height, width, 3), with the geometry of `grey`."""
+        rgb = _converted(self.picture, "rgb24")
+        if self._interlaced(_luma(self.picture)):
+            before = _converted(self.neighbour, "rgb24") if self._comparable and self.neighbour else None
+            rgb = deinterlace(rgb, before)
+        return self._shaped(rgb)
+
+    @property
+    def _comparable(self) -> bool:
+        picture, other = self.picture, self.neighbour
+        return other is not None and (other.width, other.height) == (picture.width, picture.height)
+
+    def _interlaced(self, luma: Grey) -> bool:
+        """Tape transfers often hold two fields in a frame that is flagged as progressive."""
+        return self.picture.interlaced_frame or (len(luma) in _TELEVISION_HEIGHTS and looks_interlaced(luma))
+
+    def _shaped(self, pixels: Array) -> Array:
+        width, height = self.size[::-1] if self.turns % 2 else self.size
+        if pixels.shape[:2] != (height, width):
+            shrinks = pixels.shape[0] >= 1.5 * height
+            pixels = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
+        if self.turns:
+            pixels = cv2.rotate(pixels, _TURNS[self.turns])
+        return cv2.flip(pixels, 0) if self.mirrored else pixels
+
+
+def _luma(picture: av.VideoFrame) -> Grey:
+    planar, plane = _PLANAR.fullmatch(picture.format.name), picture.planes[0]
+    if not planar or plane.line_size < 0:
+        return _converted(picture, "gray")
+    bits = int(planar[1] or 8)
+    rows = np.frombuffer(plane, np.uint8 if bits == 8 else np.uint16).reshape(picture.height, -1)[:, : picture.width]
+    return rows if bits == 8 else cv2.convertScaleAbs(rows, alpha=2.0 ** (8 - bits))
+
+
+def _converted(picture: av.VideoFrame, pixel_format: str) -> Array:
+    return picture.reformat(format=pixel_format, threads=1).to_ndarray()

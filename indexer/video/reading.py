@@ -1,0 +1,206 @@
+"""The frames of a stretch of video, decoded as cheaply as following text allows."""
+
+import math
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, suppress
+from itertools import chain, dropwhile, groupby
+from pathlib import Path
+from typing import Self
+
+import av
+from av.container import InputContainer
+from av.video.stream import VideoStream
+
+from indexer.video.clock import retimed, tick
+from indexer.video.container import BROADCAST_FORMATS, open_container, packets, select_stream
+from indexer.video.frame import MAX_SIDE, Frame
+from indexer.video.info import MAX_VIDEO_PIXELS, VideoInfo
+from indexer.video.skipping import thinned, with_need
+from indexer.video.stills import read_still
+
+INTRA_RATE = 8
+"""Frames decoded a second where each decodes by itself."""
+
+MAX_RATE = 30
+MAX_RATE_ABOVE_HD = 12
+"""Frames delivered a second. A reader may hold a second of them, and one of 4K takes up to 33 MB."""
+
+_MISSING_SECONDS = 0.5
+_CATCH_UP_STEP = 0.01
+
+
+def read_frames(path: Path, info: VideoInfo, start: float = 0.0, end: float = math.inf) -> "Frames":
+    """The frames that are on screen from `start` until `end`, in order. Iterate once, inside `with`."""
+    return Frames(path, info, start, end)
+
+
+class Frames:
+    """Frames in presentation order, at most 0.17 s apart unless the video's own are."""
+
+    def __init__(self, path: Path, info: VideoInfo, start: float, end: float) -> None:
+        self.damage: str | None = None
+        """The first damage met so far. Reading goes on past it."""
+        self.end = start
+        """When the last frame read leaves the screen."""
+        self._path, self._info = path, info
+        self._decoded_until: float | None = None
+        self._frames = self._between(start, end)
+
+    def __iter__(self) -> Iterator[Frame]:
+        return self._frames
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._frames.close()
+
+    def _between(self, start: float, end: float) -> Generator[Frame, None, None]:
+        large = self._info.width * self._info.height > 2 * 1920 * 1080
+        with closing(self._from(start)) as decoded:
+            frames = thinned(decoded, lambda frame: frame.time, MAX_RATE_ABOVE_HD if large else MAX_RATE)
+            frame = next(frames, None)
+            while frame and frame.time < end:
+                following = next(frames, None)
+                leaves = following.time if following else self._end_of_video()
+                if leaves > start:
+                    self.end = leaves
+                    yield frame
+                frame = following
+
+    def _from(self, start: float) -> Generator[Frame, None, None]:
+        """Frames from `start` or earlier. A seek may land late, so each miss aims further back."""
+        if self._info.still:
+            yield read_still(self._path)
+            return
+        target, back_off = start if self._info.seekable else 0.0, 1.0
+        while True:
+            self.damage = self._decoded_until = None
+            with open_container(self._path) as container:
+                stream = self._prepared(container)
+                source = self._seek(container, stream, target, start) if target > 0 else self._packets(stream)
+                frames = _in_order(self._decode(stream, source))
+                first = next(frames, None)
+                if first and (first.time <= start or target <= 0):
+                    yield first
+                    del first
+                    yield from frames
+                    return
+            if target <= 0:
+                self.damage = "no frame decodes"
+                return
+            target, back_off = target - back_off, back_off * 3
+
+    def _prepared(self, container: InputContainer) -> VideoStream:
+        stream = select_stream(container, self._info.stream)
+        options = {"skip_loop_filter": "all", "max_pixels": str(2 * MAX_VIDEO_PIXELS)}
+        if self._info.codec in ("jpeg2000", "mjpeg") and max(stream.width, stream.height) >= 2 * MAX_SIDE:
+            options["lowres"] = "1"
+        stream.codec_context.options = options
+        return stream
+
+    def _packets(self, stream: VideoStream) -> Iterator[av.Packet]:
+        info = self._info
+        return retimed(packets(stream, self._note_damage), stream, info.frame_rate, info.has_pts, info.seekable)
+
+    def _seek(self, container: InputContainer, stream: VideoStream, target: float, start: float) -> Iterable[av.Packet]:
+        """Packets from a keyframe near `target`, or none if that lies after `start`."""
+        origin, second = self._info.origin, 1 / tick(stream)
+        if self._info.codec == "h264":
+            # The first packet names the encoder, and the decoder needs that to undo the faults of old ones.
+            with suppress(av.FFmpegError):
+                stream.codec_context.decode(next(packets(stream), None))
+        try:
+            container.seek(origin + round(target * second), stream=stream)
+        except av.FFmpegError:
+            return []
+        source = self._packets(stream)
+        for packet in source:
+            if (packet.dts or 0) > origin + start * second + 1:
+                break
+            if packet.is_keyframe:
+                # An open group's leading pictures refer to the group before it.
+                key = packet.pts or 0
+                return chain([packet], dropwhile(lambda other: other.pts is not None and other.pts < key, source))
+        return []
+
+    def _decode(self, stream: VideoStream, source: Iterable[av.Packet]) -> Iterator[Frame]:
+        info, codec, seconds = self._info, stream.codec_context, tick(stream)
+        if info.intra:
+            source = _sampled(source, info.origin, seconds)
+        neighbour, time = None, -1 / info.frame_rate
+        for packet, needed in chain(with_need(source, seconds) if not info.intra else _all(source), [(None, True)]):
+            # AV1's decoder reads this setting once, when it opens.
+            codec.skip_frame = "DEFAULT" if needed or not codec.is_open else "NONREF"
+            try:
+                pictures = codec.decode(packet)
+            except av.FFmpegError:
+                self._note_damage()
+                continue
+            if packet is not None and packet.is_corrupt:
+                self._note_damage()
+            for picture in pictures:
+                stamp = picture.pts if info.has_pts else picture.dts
+                time = time + 1 / info.frame_rate if stamp is None else (stamp - info.origin) * seconds
+                if time < 0:
+                    continue
+                if picture.is_corrupt:
+                    self._note_damage()
+                self._decoded_until = time + ((picture.duration or 0) * seconds or 1 / info.frame_rate)
+                aspect = info.pixel_aspect or float(codec.sample_aspect_ratio or 1)
+                yield Frame(round(time, 6), picture, neighbour, aspect, info.turns, info.mirrored)
+                neighbour = picture
+
+    def _note_damage(self) -> None:
+        # Complaints before the first frame only mean that reading began in the middle of something.
+        if self._decoded_until is not None and not self.damage:
+            self.damage = f"damaged near {self._decoded_until:.1f} s"
+
+    def _end_of_video(self) -> float:
+        """When the file's last frame leaves the screen. Notes whether the header promised more."""
+        info, until = self._info, self._decoded_until
+        if until is None:
+            return info.duration
+        if until < info.duration - _MISSING_SECONDS and _ends_early(self._path, info, until):
+            self.damage = f"cut short at {until:.1f} s of {info.duration:.1f} s"
+            return round(until, 6)
+        return round(max(until, info.duration), 6)
+
+
+def _all(source: Iterable[av.Packet]) -> Iterator[tuple[av.Packet, bool]]:
+    return ((packet, True) for packet in source)
+
+
+def _sampled(source: Iterable[av.Packet], origin: int, seconds: float) -> Iterator[av.Packet]:
+    """Thin each run of keyframes. A run's last packet is always kept, so any packet that depends on it decodes."""
+    for is_key, run in groupby(source, lambda packet: packet.is_keyframe and not packet.is_discard):
+        yield from thinned(run, lambda packet: ((packet.pts or 0) - origin) * seconds, INTRA_RATE) if is_key else run
+
+
+def _in_order(frames: Iterator[Frame]) -> Iterator[Frame]:
+    """Make times rise: drop a frame whose timestamp is wild, and hurry through a stretch where the clock fell back."""
+    last, frame = -math.inf, next(frames, None)
+    while frame:
+        following = next(frames, None)
+        if not (following and last < following.time < frame.time):
+            last = frame.time = frame.time if frame.time > last else last + _CATCH_UP_STEP
+            yield frame
+        frame = following
+
+
+def _ends_early(path: Path, info: VideoInfo, until: float) -> bool:
+    """Whether no stream reaches the declared end. Sound may outlast the last picture in a file that is whole."""
+    with open_container(path) as container, suppress(av.FFmpegError):
+        if container.format.name in BROADCAST_FORMATS:
+            return False
+        video = container.streams.video[0]
+        origin = info.origin * tick(video)
+        with suppress(av.FFmpegError):
+            container.seek(round((origin + until) * av.time_base))
+        for packet in container.demux():
+            stamp = packet.dts if packet.pts is None else packet.pts
+            if stamp is not None and packet.stream.type in ("audio", "video") and packet.time_base:
+                reached = (stamp + (packet.duration or 0)) * packet.time_base - origin
+                if reached >= info.duration - _MISSING_SECONDS:
+                    return False
+    return True
