@@ -1,10 +1,13 @@
 """Where a line is in a picture."""
 
+from math import ceil, floor
 from typing import NamedTuple
+
+from indexer.arrays import Array
 
 
 class Box(NamedTuple):
-    """The ink of one line, in pixels, and the localizer's score for it, from 0 to 1."""
+    """One line, from its capitals to just below its baseline, in pixels, and the localizer's score for it, from 0 to 1."""
 
     left: float
     top: float
@@ -19,3 +22,38 @@ class Box(NamedTuple):
     @property
     def height(self) -> float:
         return self.bottom - self.top
+
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
+    def moved(self, across: float, down: float) -> "Box":
+        return Box(self.left + across, self.top + down, self.right + across, self.bottom + down, self.score)
+
+    def grown(self, across: float, down: float) -> "Box":
+        return Box(self.left - across, self.top - down, self.right + across, self.bottom + down, self.score)
+
+    def scaled(self, across: float, down: float) -> "Box":
+        return Box(self.left * across, self.top * down, self.right * across, self.bottom * down, self.score)
+
+    def joined(self, other: "Box") -> "Box":
+        """The smallest box around both."""
+        left, top = min(self.left, other.left), min(self.top, other.top)
+        return Box(left, top, max(self.right, other.right), max(self.bottom, other.bottom), self.score)
+
+    def shared_width(self, other: "Box") -> float:
+        """The width that both span; negative, it is the gap between them."""
+        return min(self.right, other.right) - max(self.left, other.left)
+
+    def shared_height(self, other: "Box") -> float:
+        return min(self.bottom, other.bottom) - max(self.top, other.top)
+
+    def overlap(self, other: "Box") -> float:
+        """The area that both cover."""
+        down = self.shared_height(other)
+        return down * max(self.shared_width(other), 0) if down > 0 else 0.0
+
+    def cut(self, picture: Array) -> Array:
+        """A view of the pixels of `picture` that the box touches."""
+        rows = slice(max(floor(self.top), 0), max(ceil(self.bottom), 0))
+        return picture[rows, max(floor(self.left), 0) : max(ceil(self.right), 0)]
