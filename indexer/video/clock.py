@@ -52,7 +52,7 @@ def clock_jumps(container: InputContainer, stream: VideoStream) -> bool:
         stamps = (packet.dts for packet in islice(packets(stream), 50) if packet.dts is not None)
         return next((stamp * tick(stream) for stamp in stamps), None)
 
-    size = container.size
+    size = container.size or 0
     grid = [*range(0, size, max(size // _FIRST_SAMPLES, _SAMPLE_BYTES // 16)), max(size - 4 * _SAMPLE_BYTES, 0)]
     spans = list(pairwise((at, time) for at in sorted(grid) if (time := time_at(at)) is not None))
     while spans:

@@ -58,8 +58,7 @@ def open_container(path: Path) -> InputContainer:
         check_readable(path)
         if isinstance(error, MemoryError):
             raise OSError(error.errno, error.strerror) from error
-        detail = error.log[2].strip() if error.log else error.strerror
-        if "whitelist" in detail:
+        if "whitelist" in str(error.log):
             raise UndecodableError("not a video file, but a playlist, a script or an unsupported format") from error
         raise UndecodableError(f"not a readable video file: {error.strerror}") from error
 

@@ -88,7 +88,9 @@ def _luma(picture: av.VideoFrame) -> Grey:
     if not planar or plane.line_size < 0:
         return _converted(picture, "gray")
     bits = int(planar[1] or 8)
-    rows = np.frombuffer(plane, np.uint8 if bits == 8 else np.uint16).reshape(picture.height, -1)[:, : picture.width]
+    rows: Array = (
+        np.asarray(plane).view(np.uint8 if bits == 8 else np.uint16).reshape(picture.height, -1)[:, : picture.width]
+    )
     return rows if bits == 8 else cv2.convertScaleAbs(rows, alpha=2.0 ** (8 - bits))
 
 

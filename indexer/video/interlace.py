@@ -24,7 +24,7 @@ def deinterlace(picture: Array, neighbour: Array | None) -> Array:
         change = cv2.absdiff(picture, neighbour)
         moved = _above(cv2.max(change[1:-1:2], cv2.max(change[:-2:2], change[2::2])), _NOISE)
         # A crawl's strokes land on one another by chance, so a pixel that combs near movement counts as moving.
-        mask = cv2.dilate(combed & moved, _REACH) & (combed | moved)
+        mask = cv2.min(cv2.dilate(cv2.min(combed, moved), _REACH), cv2.max(combed, moved))
     result = picture.copy()
     result[1:-1:2] = cv2.copyTo(cv2.addWeighted(above, 0.5, below, 0.5, 0), mask, odd.copy())
     return result

@@ -3,6 +3,7 @@
 import math
 import re
 import struct
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
@@ -20,6 +21,7 @@ from indexer.video.frame import display_size
 from indexer.video.info import IMAGE_EXTENSIONS, MAX_VIDEO_PIXELS, NoVideoError, VideoInfo
 from indexer.video.stills import probe_still
 
+_LONGEST_LEAD_IN = 120.0
 _OPENING_PACKETS = 12
 _MAX_PACKETS_TO_FIRST_FRAME = 3000
 
@@ -34,9 +36,10 @@ def probe(path: Path) -> VideoInfo:
     with open_container(path) as container:
         stream = select_stream(container, _main_stream(container))
         info = _describe(container, stream)
-        if container.format.name in BROADCAST_FORMATS and clock_jumps(container, stream):
+        if info.seekable and not _seeks_well(container, stream, info):
             info = replace(info, seekable=False)
-    return info if info.seekable and info.duration > 0 else replace(info, duration=_measured_duration(path, info))
+        untimed = not info.seekable and container.format.name in RAW_FORMATS | BROADCAST_FORMATS
+    return replace(info, duration=_measured_duration(path, info)) if untimed or info.duration <= 0 else info
 
 
 def _main_stream(container: InputContainer) -> int:
@@ -58,7 +61,7 @@ def _describe(container: InputContainer, stream: VideoStream) -> VideoInfo:
     format_name, codec = container.format.name, stream.codec_context
     raw, broadcast = format_name in RAW_FORMATS, format_name in BROADCAST_FORMATS
     if not broadcast:
-        container.flags &= ~Flags.gen_pts.value  # to see which timestamps the file really has
+        container.flags &= ~Flags.gen_pts.value  # type: ignore[operator]  # to see which timestamps the file really has
     source = packets(stream)
     opening = list(islice(source, 1 if codec.codec.intra_only else _OPENING_PACKETS))
     has_pts = not raw and (broadcast or all(packet.pts is not None for packet in opening))
@@ -91,7 +94,26 @@ def _describe(container: InputContainer, stream: VideoStream) -> VideoInfo:
     )
 
 
-def _first_frames(stream: VideoStream, source: "islice[av.Packet]", count: int) -> list[av.VideoFrame]:
+def _seeks_well(container: InputContainer, stream: VideoStream, info: VideoInfo) -> bool:
+    def landing(time: float) -> av.Packet | None:
+        container.seek(info.origin + round(time / tick(stream)), stream=stream)
+        return next(packets(stream), None)
+
+    try:
+        if container.format.name in BROADCAST_FORMATS:
+            return not clock_jumps(container, stream)
+        first, later = landing(0), landing(min(2 / info.frame_rate, info.duration / 2))
+        if first and later and first.pos == later.pos and first.dts != later.dts:
+            return False  # MXF without an index: FFmpeg guesses a place and stamps it with the time asked for
+        if "mov" in container.format.name and (middle := landing(info.duration / 2)):
+            # With hardly any keyframes, every chunk would decode the file from its start.
+            return ((middle.pts or 0) - info.origin) * tick(stream) > info.duration / 2 - _LONGEST_LEAD_IN
+    except av.FFmpegError:
+        return False
+    return True
+
+
+def _first_frames(stream: VideoStream, source: Iterable[av.Packet], count: int) -> list[av.VideoFrame]:
     frames: list[av.VideoFrame] = []
     for packet in chain(source, [None]):
         with suppress(av.FFmpegError):  # a recording may begin in the middle of a group of pictures

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, suppress
-from itertools import chain, dropwhile, groupby
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -15,13 +15,10 @@ from indexer.video.clock import retimed, tick
 from indexer.video.container import BROADCAST_FORMATS, open_container, packets, select_stream
 from indexer.video.frame import MAX_SIDE, Frame
 from indexer.video.info import MAX_VIDEO_PIXELS, VideoInfo
-from indexer.video.skipping import thinned, with_need
+from indexer.video.skipping import INTRA_RATE, from_keyframe, sampled, thinned, with_need
 from indexer.video.stills import read_still
 
-INTRA_RATE = 8
-"""Frames decoded a second where each decodes by itself."""
-
-MAX_RATE = 30
+MAX_RATE = 32
 MAX_RATE_ABOVE_HD = 12
 """Frames delivered a second. A reader may hold a second of them, and one of 4K takes up to 33 MB."""
 
@@ -60,6 +57,8 @@ class Frames:
         with closing(self._from(start)) as decoded:
             frames = thinned(decoded, lambda frame: frame.time, MAX_RATE_ABOVE_HD if large else MAX_RATE)
             frame = next(frames, None)
+            if frame is None:
+                self.damage = "no frame decodes"
             while frame and frame.time < end:
                 following = next(frames, None)
                 leaves = following.time if following else self._end_of_video()
@@ -73,22 +72,21 @@ class Frames:
         if self._info.still:
             yield read_still(self._path)
             return
-        target, back_off = start if self._info.seekable else 0.0, 1.0
+        sample = math.floor(start * INTRA_RATE) / INTRA_RATE if self._info.intra else start
+        target = latest = sample if self._info.seekable else 0.0
+        back_off = 1.0
         while True:
-            self.damage = self._decoded_until = None
             with open_container(self._path) as container:
                 stream = self._prepared(container)
-                source = self._seek(container, stream, target, start) if target > 0 else self._packets(stream)
-                frames = _in_order(self._decode(stream, source))
+                self.damage = self._decoded_until = None
+                source = self._seek(container, stream, target, latest) if latest > 0 else self._packets(stream)
+                frames = _in_order(self._decode(stream, source or []))
                 first = next(frames, None)
-                if first and (first.time <= start or target <= 0):
-                    yield first
-                    del first
-                    yield from frames
+                if latest <= 0 or (first and first.time <= start):
+                    yield from chain([first] if first else [], frames)
                     return
-            if target <= 0:
-                self.damage = "no frame decodes"
-                return
+            if source or target <= 0:  # no keyframe will do, or this one gives its first picture too late
+                latest = target - back_off
             target, back_off = target - back_off, back_off * 3
 
     def _prepared(self, container: InputContainer) -> VideoStream:
@@ -103,33 +101,27 @@ class Frames:
         info = self._info
         return retimed(packets(stream, self._note_damage), stream, info.frame_rate, info.has_pts, info.seekable)
 
-    def _seek(self, container: InputContainer, stream: VideoStream, target: float, start: float) -> Iterable[av.Packet]:
-        """Packets from a keyframe near `target`, or none if that lies after `start`."""
+    def _seek(
+        self, container: InputContainer, stream: VideoStream, target: float, latest: float
+    ) -> Iterator[av.Packet] | None:
+        """Seek to `target`, then give packets from the last keyframe that is no later than `latest`, if one comes."""
         origin, second = self._info.origin, 1 / tick(stream)
-        if self._info.codec == "h264":
-            # The first packet names the encoder, and the decoder needs that to undo the faults of old ones.
-            with suppress(av.FFmpegError):
-                stream.codec_context.decode(next(packets(stream), None))
         try:
-            container.seek(origin + round(target * second), stream=stream)
+            if self._info.codec == "h264" and target > 0:
+                # The first packet names the encoder, and the decoder needs that to undo the faults of old ones.
+                with suppress(av.FFmpegError):
+                    stream.codec_context.decode(next(packets(stream), None))
+            if target > 0:
+                container.seek(origin + round(target * second), stream=stream)
         except av.FFmpegError:
-            return []
-        source = self._packets(stream)
-        for packet in source:
-            if (packet.dts or 0) > origin + start * second + 1:
-                break
-            if packet.is_keyframe:
-                # An open group's leading pictures refer to the group before it.
-                key = packet.pts or 0
-                return chain([packet], dropwhile(lambda other: other.pts is not None and other.pts < key, source))
-        return []
+            return None
+        return from_keyframe(self._packets(stream), origin + latest * second + 1e-3)
 
     def _decode(self, stream: VideoStream, source: Iterable[av.Packet]) -> Iterator[Frame]:
         info, codec, seconds = self._info, stream.codec_context, tick(stream)
-        if info.intra:
-            source = _sampled(source, info.origin, seconds)
+        chosen = sampled(source, info.origin, seconds) if info.intra else with_need(source, seconds)
         neighbour, time = None, -1 / info.frame_rate
-        for packet, needed in chain(with_need(source, seconds) if not info.intra else _all(source), [(None, True)]):
+        for packet, needed in chain(chosen, [(None, True)]):
             # AV1's decoder reads this setting once, when it opens.
             codec.skip_frame = "DEFAULT" if needed or not codec.is_open else "NONREF"
             try:
@@ -167,16 +159,6 @@ class Frames:
         return round(max(until, info.duration), 6)
 
 
-def _all(source: Iterable[av.Packet]) -> Iterator[tuple[av.Packet, bool]]:
-    return ((packet, True) for packet in source)
-
-
-def _sampled(source: Iterable[av.Packet], origin: int, seconds: float) -> Iterator[av.Packet]:
-    """Thin each run of keyframes. A run's last packet is always kept, so any packet that depends on it decodes."""
-    for is_key, run in groupby(source, lambda packet: packet.is_keyframe and not packet.is_discard):
-        yield from thinned(run, lambda packet: ((packet.pts or 0) - origin) * seconds, INTRA_RATE) if is_key else run
-
-
 def _in_order(frames: Iterator[Frame]) -> Iterator[Frame]:
     """Make times rise: drop a frame whose timestamp is wild, and hurry through a stretch where the clock fell back."""
     last, frame = -math.inf, next(frames, None)
@@ -193,10 +175,10 @@ def _ends_early(path: Path, info: VideoInfo, until: float) -> bool:
     with open_container(path) as container, suppress(av.FFmpegError):
         if container.format.name in BROADCAST_FORMATS:
             return False
-        video = container.streams.video[0]
-        origin = info.origin * tick(video)
-        with suppress(av.FFmpegError):
-            container.seek(round((origin + until) * av.time_base))
+        origin = info.origin * float(container.streams[info.stream].time_base or 0)
+        if info.seekable:
+            with suppress(av.FFmpegError):
+                container.seek(round((origin + until) * av.time_base))
         for packet in container.demux():
             stamp = packet.dts if packet.pts is None else packet.pts
             if stamp is not None and packet.stream.type in ("audio", "video") and packet.time_base:

@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, dropwhile, groupby, islice
 from typing import TypeVar
 
 import av
@@ -11,6 +11,10 @@ import av
 MAX_GAP = 0.17
 """Seconds that skipping may leave between two frames. A frame that is on screen for longer is never skipped."""
 
+INTRA_RATE = 8
+"""Frames decoded a second where each decodes by itself."""
+
+_LONGEST_GROUP = 2000
 _LOOKAHEAD = 18  # H.264 and HEVC reorder at most 16 frames
 
 Item = TypeVar("Item")
@@ -29,6 +33,32 @@ def thinned(items: Iterable[Item], time_of: Callable[[Item], float], rate: float
             yield item
         item = following
     yield item
+
+
+def from_keyframe(packets: Iterator[av.Packet], latest: float) -> Iterator[av.Packet] | None:
+    """The packets from the last keyframe shown no later than the timestamp `latest`, or None if there is none."""
+    group: list[av.Packet] = []
+    for packet in packets:
+        if packet.is_keyframe and packet.pts is not None and packet.pts <= latest:
+            group = [packet]
+        elif group:
+            group.append(packet)
+        if (packet.dts or 0) > latest or len(group) > _LONGEST_GROUP:
+            break
+    if not group:
+        return None
+    # An open group's leading pictures refer to the group before it.
+    key, rest = group[0], chain(group[1:], packets)
+    return chain([key], dropwhile(lambda other: other.pts is not None and other.pts < (key.pts or 0), rest))
+
+
+def sampled(packets: Iterable[av.Packet], origin: int, tick: float) -> Iterator[tuple[av.Packet, bool]]:
+    """Thin each run of keyframes. A run's last packet is always kept, so any packet that depends on it decodes."""
+    for is_key, run in groupby(packets, lambda packet: packet.is_keyframe and not packet.is_discard):
+        kept: Iterable[av.Packet] = run
+        if is_key:
+            kept = thinned(kept, lambda packet: ((packet.pts or 0) - origin) * tick, INTRA_RATE)
+        yield from ((packet, True) for packet in kept)
 
 
 def with_need(packets: Iterable[av.Packet], tick: float) -> Iterator[tuple[av.Packet, bool]]:
