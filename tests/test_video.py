@@ -140,6 +140,13 @@ def test_frames_that_tracking_does_not_need_are_skipped(tmp_path, name, most):
     assert len(read(counting(tmp_path / name, **KINDS[name]))[0]) <= most
 
 
+@pytest.mark.parametrize("name", ["h264.mp4", "prores.mov"])
+def test_a_faithful_reading_skips_nothing(tmp_path, name):
+    path = counting(tmp_path / name, **KINDS[name])
+    with read_frames(path, probe(path), 1.05, 2, faithful=True) as frames:
+        assert [number_of(frame) for frame in frames] == list(range(26, 50))
+
+
 @pytest.mark.parametrize(("rate", "fewest", "most"), [(5, 20, 20), (240, 24, 130)])
 def test_slow_video_loses_no_frame_and_fast_video_is_thinned(tmp_path, rate, fewest, most):
     shown, _ = read(counting(tmp_path / "a.mp4", frames=4 * rate, rate=rate))

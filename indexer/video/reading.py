@@ -26,20 +26,25 @@ _MISSING_SECONDS = 0.5
 _CATCH_UP_STEP = 0.01
 
 
-def read_frames(path: Path, info: VideoInfo, start: float = 0.0, end: float = math.inf) -> "Frames":
-    """The frames that are on screen from `start` until `end`, in order. Iterate once, inside `with`."""
-    return Frames(path, info, start, end)
+def read_frames(
+    path: Path, info: VideoInfo, start: float = 0.0, end: float = math.inf, *, faithful: bool = False
+) -> "Frames":
+    """The frames that are on screen from `start` until `end`, in order. Iterate once, inside `with`.
+
+    `faithful` decodes every frame in full, for people to watch.
+    """
+    return Frames(path, info, start, end, faithful)
 
 
 class Frames:
     """Frames in presentation order, at most 0.17 s apart unless the video's own are."""
 
-    def __init__(self, path: Path, info: VideoInfo, start: float, end: float) -> None:
+    def __init__(self, path: Path, info: VideoInfo, start: float, end: float, faithful: bool) -> None:
         self.damage: str | None = None
         """The first damage met so far. Reading goes on past it."""
         self.end = start
         """When the last frame read leaves the screen."""
-        self._path, self._info = path, info
+        self._path, self._info, self._faithful = path, info, faithful
         self._decoded_until: float | None = None
         self._frames = self._between(start, end)
 
@@ -91,7 +96,7 @@ class Frames:
 
     def _prepared(self, container: InputContainer) -> VideoStream:
         stream = select_stream(container, self._info.stream)
-        options = {"skip_loop_filter": "all", "max_pixels": str(2 * MAX_VIDEO_PIXELS)}
+        options = {"skip_loop_filter": "default" if self._faithful else "all", "max_pixels": str(2 * MAX_VIDEO_PIXELS)}
         if self._info.codec in ("jpeg2000", "mjpeg") and max(stream.width, stream.height) >= 2 * MAX_SIDE:
             options["lowres"] = "1"
         stream.codec_context.options = options
@@ -120,6 +125,8 @@ class Frames:
     def _decode(self, stream: VideoStream, source: Iterable[av.Packet]) -> Iterator[Frame]:
         info, codec, seconds = self._info, stream.codec_context, tick(stream)
         chosen = sampled(source, info.origin, seconds) if info.intra else with_need(source, seconds)
+        if self._faithful:
+            chosen = ((packet, True) for packet in source)
         neighbour, time = None, -1 / info.frame_rate
         for packet, needed in chain(chosen, [(None, True)]):
             # AV1's decoder reads this setting once, when it opens.
