@@ -1,5 +1,7 @@
 """The tables of an index."""
 
+from typing import Literal, NamedTuple
+
 import pyarrow as pa
 
 FORMAT_VERSION = 1
@@ -41,5 +43,52 @@ VIDEOS = pa.schema(
         ("timecode", pa.string()),
         ("indexed_at", pa.timestamp("us", tz="UTC")),
         ("settings", pa.string()),
+        ("mtime_ns", pa.int64()),
+        ("fingerprint", pa.string()),
+        ("retry", pa.bool_()),
+        ("redo", pa.bool_()),
+        ("last_status", pa.string()),
+        ("lines", pa.int64()),
+        ("unread", pa.int64()),
+        ("crop_bytes", pa.int64()),
+        ("lines_shard", pa.int32()),
+        ("crops_shard", pa.int32()),
     ]
 )
+
+TABLES = {"crops": CROPS, "lines": LINES, "videos": VIDEOS, "skipped": VIDEOS}
+"""In the order of a commit. `skipped` remembers files that hold no video, so that they are opened only once."""
+
+Status = Literal["ok", "partial", "failed", "missing", "skipped"]
+
+
+class Video(NamedTuple):
+    """One row of `videos`, with the fields in the order of its columns."""
+
+    video_id: str
+    path: str
+    status: Status
+    error: str | None = None
+    duration: float | None = None
+    size: int = 0
+    width: int | None = None
+    height: int | None = None
+    codec: str | None = None
+    frame_rate: float | None = None
+    timecode: str | None = None
+    indexed_at: int | None = None
+    """Microseconds since 1970."""
+    settings: str | None = None
+    mtime_ns: int = 0
+    fingerprint: str | None = None
+    retry: bool = False
+    """It failed for a cause that may pass."""
+    redo: bool = False
+    """A `--redo` has selected it and not yet reached it."""
+    last_status: Status | None = None
+    """What a `missing` file goes back to when it returns."""
+    lines: int = 0
+    unread: int = 0
+    crop_bytes: int = 0
+    lines_shard: int | None = None
+    crops_shard: int | None = None

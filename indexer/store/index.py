@@ -1,0 +1,117 @@
+"""Reading an index. This takes no lock, writes nothing and does not import pandas."""
+
+import json
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from indexer.errors import IndexerError, UsageError
+from indexer.store.paths import real_path
+from indexer.store.schema import FORMAT_VERSION, TABLES, Video
+
+MANIFEST = "index.json"
+
+
+@dataclass
+class Manifest:
+    """What an index knows beside its tables."""
+
+    format: int = FORMAT_VERSION
+    commit: int = 0
+    """Goes up by one with every change."""
+    archive: str = ""
+    mounts: list[str] = field(default_factory=list)
+    """Folders of the archive that have been seen to lie on a file system of their own."""
+    analysis: dict[str, Any] = field(default_factory=dict)
+    settings: str | None = None
+    """The `settings` that the latest run gave to its videos."""
+    pending: int = 0
+    """Files that the latest run found and has not indexed."""
+    last_run: str | None = None
+
+    @classmethod
+    def read(cls, folder: Path) -> "Manifest":
+        try:
+            saved = json.loads((folder / MANIFEST).read_bytes())
+            newer = saved["format"] > FORMAT_VERSION
+        except (FileNotFoundError, NotADirectoryError):
+            raise UsageError(f"no index in {folder}: make one with `indexer run`, or name it with --index") from None
+        except (ValueError, KeyError, TypeError) as error:
+            raise IndexerError(f"{folder / MANIFEST} is damaged ({error}): restore it from a backup") from error
+        if newer:
+            raise IndexerError(
+                f"the index in {folder} has format {saved['format']}, newer than this release's {FORMAT_VERSION}: "
+                "upgrade indexer"
+            )
+        return cls(**{known.name: saved[known.name] for known in fields(cls) if known.name in saved})
+
+
+class Index:
+    """An existing index of a format that this release reads; anything else raises an IndexerError."""
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.folder = Path(folder).expanduser()
+        self.manifest = Manifest.read(self.folder)
+
+    @property
+    def archive(self) -> Path:
+        return Path(self.manifest.archive)
+
+    def file(self, path: str) -> Path:
+        """Where the video with this stored `path` was last seen."""
+        return real_path(self.archive, path)
+
+    def shards(self, table: str) -> list[Path]:
+        """A table's files. A run replaces them whole and adds new ones, but never removes one."""
+        return list(list_shards(self.folder, table).values())
+
+    def table(self, table: str, columns: Sequence[str] | None = None) -> pa.Table:
+        """A whole table, or some of its columns."""
+        shards = [read_shard(shard, columns) for shard in self.shards(table)]
+        schema = pa.schema([TABLES[table].field(name) for name in columns or TABLES[table].names])
+        return pa.concat_tables(shards) if shards else pa.Table.from_batches([], schema)
+
+    def videos(self) -> list[Video]:
+        return as_videos(self.table("videos"))
+
+    def crops(self, shard: int, line_ids: Collection[str]) -> dict[str, bytes]:
+        """The images of some lines, by `line_id`. `shard` is their video's `crops_shard`."""
+        wanted, images = set(line_ids), {}
+        with shard_path(self.folder, "crops", shard).open("rb") as handle:
+            file = pq.ParquetFile(handle)
+            for group in range(file.num_row_groups):
+                span = file.metadata.row_group(group).column(0).statistics
+                if span is None or any(span.min <= line_id <= span.max for line_id in wanted):
+                    rows = file.read_row_group(group, ["line_id", "image"], use_threads=False)
+                    found = zip(rows["line_id"].to_pylist(), rows["image"], strict=True)
+                    images |= {line_id: image.as_py() for line_id, image in found if line_id in wanted}
+        return images
+
+
+def shard_path(folder: Path, table: str, number: int) -> Path:
+    return folder / table / f"{number:06}.parquet"
+
+
+def list_shards(folder: Path, table: str) -> dict[int, Path]:
+    return {int(path.stem): path for path in sorted((folder / table).glob("[0-9]" * 6 + ".parquet"))}
+
+
+def read_shard(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
+    """One shard as it is at one moment, whatever a run does to it meanwhile."""
+    with path.open("rb") as handle:  # Arrow itself cannot open a name that is not UTF-8
+        try:
+            return pq.ParquetFile(handle).read(columns, use_threads=False)
+        except (pa.ArrowException, OSError) as error:
+            advice = "restore it, or delete it and the next run indexes its videos again"
+            raise IndexerError(f"cannot read {path} ({str(error).strip()}): {advice}") from error
+
+
+def as_videos(table: pa.Table) -> list[Video]:
+    columns = [table[name].combine_chunks() for name in Video._fields]
+    plain = [column.view(pa.int64()) if pa.types.is_timestamp(column.type) else column for column in columns]
+    return list(map(Video._make, zip(*(column.to_pylist() for column in plain), strict=True)))

@@ -1,0 +1,188 @@
+"""The one writer of an index. Changes gather in memory, and `commit` makes them all at once."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from itertools import count
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from filelock import FileLock, Timeout
+
+from indexer.errors import IndexerError, UsageError
+from indexer.line import Line
+from indexer.store.commit import durable, recover, transaction
+from indexer.store.edits import Edit
+from indexer.store.index import MANIFEST, Manifest, as_videos, list_shards, read_shard, shard_path
+from indexer.store.rows import lines_and_crops, videos_table
+from indexer.store.schema import TABLES, Video
+
+Shard = tuple[str, int]
+
+CAPACITY = {"crops": 32 * 2**20, "lines": 100_000, "videos": 10_000, "skipped": 10_000}
+"""A shard this full takes no more videos: bytes of images for `crops`, rows for the rest."""
+
+CROPS_IN_A_GROUP = 256
+"""Showing one crop reads its whole row group."""
+
+
+@contextmanager
+def open_writer(folder: Path) -> Iterator["Writer"]:
+    """Hold the index's lock, which the system frees when the process ends, however it ends."""
+    if folder.exists() and not folder.is_dir():
+        raise UsageError(f"the index {folder} is not a folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(folder / ".lock").acquire(blocking=False)
+    except Timeout:
+        raise IndexerError(f"another run is already writing to the index in {folder}") from None
+    with held:
+        if (folder / MANIFEST).exists():
+            Manifest.read(folder)  # a newer format is refused before anything is touched
+        recover(folder)
+        yield Writer(folder)
+
+
+class Writer:
+    """The state of an index with the changes not yet committed. Without `commit`, nothing is written."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._saved = Manifest.read(folder) if (folder / MANIFEST).exists() else None
+        if self._saved is None and any(any((folder / table).glob("*")) for table in TABLES):
+            raise UsageError(f"{folder} has no {MANIFEST}, and its other files are in the way of a new index")
+        self.manifest = replace(self._saved or Manifest())
+        self.videos: dict[str, Video] = {}
+        """Every known file, by `video_id`."""
+        self.buffered_bytes = 0
+        self._home: dict[str, Shard] = {}
+        self._fill: Counter[Shard] = Counter()
+        self._edits: defaultdict[Shard, Edit] = defaultdict(Edit)
+        self._changed: set[Shard] = {(table, 0) for table in TABLES if not list_shards(folder, table)}
+        for table in ("videos", "skipped"):
+            for number, path in list_shards(folder, table).items():
+                for video in as_videos(read_shard(path)):
+                    self._enter(video, (table, number))
+
+    def put(self, video: Video, lines: Sequence[Line], replaces: Video | None = None) -> None:
+        """Store a video with its lines. They take the place of `replaces`, in its shards, in the same step."""
+        home = self._home[replaces.video_id] if replaces else None
+        if replaces:
+            self.remove(replaces)
+        video = video._replace(
+            lines=len(lines),
+            unread=sum(line.ocr_engine is None for line in lines),
+            crop_bytes=sum(len(line.image) for line in lines),
+            lines_shard=None,
+            crops_shard=None,
+        )
+        if lines:
+            old = replaces or video
+            lines_shard = self._open("lines") if old.lines_shard is None else old.lines_shard
+            crops_shard = self._open("crops") if old.crops_shard is None else old.crops_shard
+            video = video._replace(lines_shard=lines_shard, crops_shard=crops_shard)
+            for shard, rows in zip(_shards_of(video), lines_and_crops(video, lines), strict=True):
+                self._edits[shard].added[video.video_id] = rows
+                self.buffered_bytes += rows.nbytes
+        self._place(video, home)
+
+    def update(self, video: Video) -> None:
+        """Change a known video's row, and keep its lines. They follow a change of `path`."""
+        old = self.videos[video.video_id]
+        if video.path != old.path and old.lines_shard is not None:
+            self._edits["lines", old.lines_shard].paths[video.video_id] = video.path
+        self._place(video, self._leave(old))
+
+    def remove(self, video: Video) -> None:
+        """Forget a video, with its lines and crops."""
+        for shard in _shards_of(video):
+            self._edits[shard].added.pop(video.video_id, None)
+            self._edits[shard].dropped.add(video.video_id)
+        self._leave(self.videos[video.video_id])
+
+    def fill(self, video_id: str, readings: Mapping[str, tuple[str | None, float | None, str]], unread: int) -> None:
+        """Give lines their text, confidence and engine, by `line_id`. `unread` of them had not been tried before."""
+        video = self.videos[video_id]
+        assert video.lines_shard is not None
+        self._edits["lines", video.lines_shard].readings.update(readings)
+        self.update(video._replace(unread=video.unread - unread))
+
+    def drop_strays(self, shard: Shard, video_ids: set[str]) -> None:
+        """Remove rows that no video owns."""
+        self._edits[shard].dropped |= video_ids
+
+    def commit(self) -> None:
+        if not self._edits and not self._changed and self.manifest == self._saved:
+            return
+        # Some network file systems lock within one machine only.
+        if self._saved and Manifest.read(self.folder).commit != self._saved.commit:
+            raise IndexerError(f"another run has written to the index in {self.folder} during this one")
+        manifest = replace(self.manifest, commit=self.manifest.commit + 1)
+        try:
+            with transaction(self.folder) as staging:
+                for (table, number), rows in self._new_shards():
+                    with durable(shard_path(staging, table, number)) as file:
+                        _write(table, rows, file)
+                with durable(staging / MANIFEST) as file:
+                    file.write(json.dumps(asdict(manifest), indent=2).encode() + b"\n")
+        except OSError as error:
+            raise IndexerError(f"cannot write to the index in {self.folder}: {error.strerror or error}") from error
+        self.manifest, self._saved = manifest, replace(manifest)
+        self._edits.clear()
+        self._changed.clear()
+        self.buffered_bytes = 0
+
+    def _new_shards(self) -> Iterator[tuple[Shard, pa.Table]]:
+        for shard in sorted(self._changed | set(self._edits)):
+            table = shard[0]
+            if table in ("videos", "skipped"):
+                yield shard, videos_table(self.videos[key] for key, home in self._home.items() if home == shard)
+            else:
+                path = shard_path(self.folder, *shard)
+                stored = read_shard(path) if path.exists() else pa.Table.from_batches([], TABLES[table])
+                yield shard, self._edits[shard].apply(stored)
+
+    def _open(self, table: str) -> int:
+        """The first shard with room, so that what pruning frees is used again."""
+        return next(number for number in count() if self._fill[table, number] < CAPACITY[table])
+
+    def _place(self, video: Video, home: Shard | None) -> None:
+        table = "skipped" if video.status == "skipped" else "videos"
+        if home is None or home[0] != table:
+            home = table, self._open(table)
+        self._enter(video, home)
+        self._changed.add(home)
+
+    def _enter(self, video: Video, home: Shard) -> None:
+        self.videos[video.video_id], self._home[video.video_id] = video, home
+        self._count(video, home, 1)
+
+    def _leave(self, video: Video) -> Shard:
+        del self.videos[video.video_id]
+        home = self._home.pop(video.video_id)
+        self._count(video, home, -1)
+        self._changed.add(home)
+        return home
+
+    def _count(self, video: Video, home: Shard, sign: int) -> None:
+        self._fill[home] += sign
+        if video.lines_shard is not None and video.crops_shard is not None:
+            self._fill["lines", video.lines_shard] += sign * video.lines
+            self._fill["crops", video.crops_shard] += sign * video.crop_bytes
+
+
+def _shards_of(video: Video) -> list[Shard]:
+    if video.lines_shard is None or video.crops_shard is None:
+        return []
+    return [("lines", video.lines_shard), ("crops", video.crops_shard)]
+
+
+def _write(table: str, rows: pa.Table, file: object) -> None:
+    if table == "crops":  # the images are compressed already
+        options = {"row_group_size": CROPS_IN_A_GROUP, "write_statistics": ["line_id"], "use_dictionary": ["video_id"]}
+        pq.write_table(rows, file, compression={"line_id": "zstd", "video_id": "zstd", "image": "none"}, **options)
+    else:
+        pq.write_table(rows, file, compression="zstd")
