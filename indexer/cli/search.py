@@ -1,5 +1,123 @@
-"""The search commands."""
+"""The commands that get things out of an index: `search`, `export` and `serve`."""
+
+import sys
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
 import click
 
-COMMANDS: list[click.Command] = []
+from indexer.errors import printable
+
+_index = click.option("--index", type=Path, default="index", show_default=True, metavar="DIR", help="The index.")
+_FILTERS = [
+    click.option("--exact", is_flag=True, help="Forgive no misreading. Case and accents are still ignored."),
+    click.option("--path", multiple=True, metavar="PATTERN", help="Only these files or folders. May be repeated."),
+    click.option("--from", "start", metavar="TIME", help="Only what is on screen after this time, as 90 or 1:30."),
+    click.option("--to", "end", metavar="TIME", help="Only what is on screen before this time."),
+    click.option(
+        "--motion", multiple=True, type=click.Choice(["static", "crawl", "roll"]), help="Only text that moves so."
+    ),
+    click.option("--min-confidence", type=float, metavar="0..1", help="Only readings that are at least this sure."),
+]
+
+
+def _filters(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_FILTERS):
+        command = option(command)
+    return command
+
+
+@click.command()
+@click.argument("words", nargs=-1, metavar="QUERY")
+@_index
+@_filters
+@click.option("--limit", type=click.IntRange(0), default=50, show_default=True, help="Most hits to show; 0 for all.")
+@click.option("--json", "as_json", is_flag=True, help="One JSON object a line, with the columns of lines.")
+def search(words: tuple[str, ...], index: Path, exact: bool, limit: int, as_json: bool, **filters: Any) -> None:
+    """Find the lines that have all the words of QUERY, best first.
+
+    Case, accents, a wrong letter and lost spaces are forgiven; numbers must be right.
+    Double quotes make a phrase: indexer search '"prime minister"' 1984
+    """
+    from indexer.search.catalogue import counted
+    from indexer.search.formats import as_jsonl
+    from indexer.search.query import parse_filters, parse_query
+    from indexer.search.searcher import Searcher
+
+    hits = Searcher(index).find(parse_query(" ".join(words), exact), parse_filters(**filters))
+    best = hits.best(limit)
+    batches = (best[n : n + 10_000] for n in range(0, len(best), 10_000))
+    if as_json:
+        sys.stdout.buffer.writelines(as_jsonl(map(hits.table, batches)))
+    else:
+        for numbers in batches:
+            _print_hits(hits.rows(numbers))
+    sys.stdout.flush()
+    if len(best) < len(hits):
+        click.echo(f"The best {len(best):,} of {counted(len(hits), 'hit')}; --limit 0 shows all.", err=True)
+    elif not len(hits):
+        click.echo("No hits.", err=True)
+    if notice := hits.catalogue.notice():
+        click.echo(notice, err=True)
+
+
+def _print_hits(rows: list[dict[str, Any]]) -> None:
+    from indexer.search.times import clock
+
+    def mark(text: str) -> str:
+        return click.style(text, "yellow", bold=True) if sys.stdout.isatty() else f"[{text}]"
+
+    width = min(max(len(row["path"]) for row in rows), 60)
+    timecodes = any(row["timecode"] for row in rows)
+    for row in rows:
+        lines = (
+            "".join(mark(printable(piece)) if marked else printable(piece) for piece, marked in line["pieces"])
+            for line in row["lines"]
+        )
+        cells = [
+            click.style(printable(row["path"]).ljust(width), "cyan"),
+            f"{clock(row['start'])}-{clock(row['end'])}",
+            *([click.style(f"TC {row['timecode']}" if row["timecode"] else " " * 14, dim=True)] if timecodes else []),
+            " / ".join(lines),
+        ]
+        click.echo("  ".join(cells).encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+
+
+@click.command()
+@click.option("--format", type=click.Choice(["csv", "jsonl", "srt", "vtt"]), help="[default: the output's extension]")
+@click.option(
+    "--output", required=True, metavar="PATH", help="A file, or - for standard output; for subtitles, a folder."
+)
+@_index
+@click.option("--query", help="Only the hits of this search.")
+@_filters
+@click.option("--overwrite", is_flag=True, help="Replace files that exist.")
+def export(output: str, **options: Any) -> None:
+    """Write the whole index, some videos or the hits of a query as a table or as subtitles."""
+    from indexer.search import exports
+    from indexer.search.catalogue import counted
+
+    with warnings.catch_warnings(record=True) as notices:
+        warnings.simplefilter("always", UserWarning)
+        files = exports.export(output, **options)
+    if output != "-":
+        wrote = output if files == [Path(output)] else f"{counted(len(files), 'file')} in {output}"
+        click.echo(f"Wrote {printable(wrote)}" if files else "No line with text is selected: wrote nothing.", err=True)
+    for notice in notices:
+        click.echo(notice.message, err=True)
+
+
+@click.command()
+@_index
+@click.option("--host", default="127.0.0.1", show_default=True, help="Any other address opens it to all who reach it.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes any free port.")
+def serve(index: Path, host: str, port: int) -> None:
+    """Search, look and play in a browser."""
+    from indexer.search.page import server
+
+    server.serve(index, host=host, port=port, ready=lambda url: click.echo(f"Serving {url} (Ctrl-C stops it)"))
+
+
+COMMANDS: list[click.Command] = [search, export, serve]

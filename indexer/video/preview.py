@@ -27,7 +27,7 @@ _SAMPLE_RATE = 48_000
 
 def still(path: Path, time: float) -> bytes:
     """The frame that is on screen at `time`, as a JPEG."""
-    with read_frames(path, probe(path), time, time + 0.001) as frames:
+    with read_frames(path, probe(path), time, time + 0.001, faithful=True) as frames:
         frame = _first(iter(frames), time)
         picture = _scaled(frame, _fitted(frame, _STILL_SIDE))
     return cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes()
@@ -36,7 +36,8 @@ def still(path: Path, time: float) -> bytes:
 def clip(path: Path, start: float) -> bytes:
     """A few seconds from `start`, as H.264 and AAC in MP4."""
     info, encoded = probe(path), io.BytesIO()
-    with read_frames(path, info, start, start + CLIP_SECONDS) as frames, av.open(encoded, "w", format="mp4") as output:
+    frames = read_frames(path, info, start, start + CLIP_SECONDS, faithful=True)
+    with frames, av.open(encoded, "w", format="mp4") as output:
         first = _first(iter(frames), start)
         video = output.add_stream("libx264", options={"preset": "ultrafast", "crf": "23", "colorspace": "smpte170m"})
         video.width, video.height = size = _fitted(first, _CLIP_SIDE)

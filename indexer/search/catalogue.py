@@ -1,0 +1,60 @@
+"""What searches and exports need to know of the videos."""
+
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from indexer.search.columns import strings
+from indexer.search.times import timecode_at
+from indexer.store import Index
+
+_COLUMNS = ["video_id", "status", "unread", "timecode", "frame_rate"]
+_DETAILS = ["video_id", "path", "status", "error", "duration", "lines", "lines_shard", "crops_shard"]
+
+
+class Catalogue:
+    def __init__(self, index: Index):
+        self._index = index
+        self._videos = index.table("videos", _COLUMNS)
+
+    def notice(self) -> str | None:
+        """What a search cannot see, if anything."""
+        statuses = {row["values"]: row["counts"] for row in pc.value_counts(self._videos["status"]).to_pylist()}
+        gaps = [
+            (self._index.manifest.pending, "file", "pending"),
+            (statuses.get("failed"), "file", "failed"),
+            (statuses.get("partial"), "file", "read only in part"),
+            (pc.sum(self._videos["unread"]).as_py(), "line", "unread"),
+        ]
+        told = ", ".join(f"{counted(count, noun)} {state}" for count, noun, state in gaps if count)
+        return f"Part of the archive is not searchable: {told}. See `indexer status`." if told else None
+
+    def with_timecodes(self, lines: pa.Table) -> pa.Table:
+        """`lines` with the source's timecode at each one's start, which is null where the source has none."""
+        videos = self._videos.filter(pc.is_in(self._videos["video_id"], pc.unique(lines["video_id"])))
+        clocks = {row["video_id"]: (row["timecode"], row["frame_rate"]) for row in videos.drop_null().to_pylist()}
+        if not clocks:
+            return lines.append_column("timecode", pa.nulls(len(lines), pa.string()))
+        rows = zip(lines["video_id"].to_pylist(), lines["start"].to_pylist(), strict=True)
+        codes = strings([(video in clocks and timecode_at(start, *clocks[video])) or "" for video, start in rows])
+        known = pc.binary_length(codes).cast(pa.bool_())
+        return lines.append_column("timecode", pc.if_else(known, codes, pa.nulls(len(lines), pa.string())))
+
+    @cached_property
+    def details(self) -> pa.Table:
+        """The videos in order of their paths."""
+        return self._index.table("videos", _DETAILS).sort_by("path").combine_chunks()
+
+    def video(self, video_id: str) -> dict[str, Any] | None:
+        row = self._rows.get(video_id)
+        return None if row is None else self.details.slice(row, 1).to_pylist()[0]
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {video_id: row for row, video_id in enumerate(self.details["video_id"].to_pylist())}
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

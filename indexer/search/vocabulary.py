@@ -1,0 +1,127 @@
+"""The distinct words of a segment, and which of them could be a misreading of a given word."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from rapidfuzz.distance import Levenshtein
+
+from indexer.arrays import Array
+from indexer.search.columns import offsets_of, ranges, take
+
+# What a match costs. Zero is exact; the sum over a query's words ranks the others.
+LOOK_ALIKE = 1
+SPACING = 1
+PART = 2
+WRONG_LETTER = 2
+FAR_FETCHED = 3
+
+_LOOK_ALIKES = str.maketrans("01i58", "ollsb")
+_NUMBERS = re.compile(r"\d+")
+
+
+def shape(word: str) -> str:
+    """The word with one spelling for the characters that look alike: O and 0; I, l and 1; S and 5; B and 8."""
+    return word.translate(_LOOK_ALIKES)
+
+
+def signatures(words: Sequence[str]) -> tuple[Array, Array]:
+    """For each word, 64 bits that tell which pairs of neighbouring characters its shape has, and its length.
+
+    A word's two ends count as spaces. A wrong letter spoils two pairs at most, so comparing bits
+    rules out nearly every word of a vocabulary without reading it.
+    """
+    lengths = np.fromiter(map(len, words), np.int32, len(words))
+    bits = _pair_bits(f" {' '.join(words)} ")
+    return np.bitwise_or.reduceat(bits, offsets_of(lengths + 1)[:-1]), np.minimum(lengths, 255).astype(np.uint8)
+
+
+def _pair_bits(text: str) -> Array:
+    characters = np.frombuffer(shape(text).encode("utf-32-le"), np.uint32).astype(np.uint64)
+    mixed = (characters[:-1] << np.uint64(21) | characters[1:]) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
+    return np.uint64(1) << (mixed >> np.uint64(58))
+
+
+@lru_cache(maxsize=1024)
+def _bits(text: str) -> np.uint64:
+    return np.bitwise_or.reduce(_pair_bits(text))
+
+
+@lru_cache(maxsize=1024)
+def _wanted(words: tuple[str, ...]) -> tuple[Array, dict[str, list[str]]]:
+    by_shape: dict[str, list[str]] = {}
+    for word in words:
+        by_shape.setdefault(shape(word), []).append(word)
+    return np.unique(signatures(words)[0]), by_shape
+
+
+class Vocabulary(NamedTuple):
+    """Words sorted by signature. A word's place in this order is its number."""
+
+    words: pa.Array
+    signature: Array
+    length: Array
+
+    def look_up(self, words: tuple[str, ...]) -> dict[str, dict[int, int]]:
+        """For each of `words` that is here, as it is or as it looks, the numbers and costs of its spellings."""
+        wanted, by_shape = _wanted(words)
+        numbers = ranges(self.signature.searchsorted(wanted), self.signature.searchsorted(wanted, "right"))
+        found: dict[str, dict[int, int]] = {}
+        for number, read in self._spell(numbers):
+            for word in by_shape.get(shape(read), ()):
+                if _could_look_like(word, read):
+                    found.setdefault(word, {})[number] = 0 if read == word else LOOK_ALIKE
+        return found
+
+    def misreadings(self, word: str, in_context: bool) -> dict[int, int]:
+        """The numbers and costs of the words that are `word` with a wrong letter, or run together with others.
+
+        Three letters are too few to tell a misreading from another word, unless other words are there to confirm it.
+        """
+        letters = len(_NUMBERS.sub("", word))
+        mistakes = 2 if letters >= 12 else 1 if letters >= (3 if in_context else 4) else 0
+        found = {}
+        if len(word) >= 4 or (len(word) == 3 and word.isdigit()):
+            inner = _bits(word)
+            holders = np.flatnonzero(self.signature & inner == inner)
+            for number, read in self._spell(holders[self.length[holders] > len(word)]):
+                if cost := _cost_as_part(word, read):
+                    found[number] = cost
+        if mistakes:
+            whole, slack = _bits(f" {word} "), mistakes if letters > 3 else 0
+            near = np.flatnonzero(np.bitwise_count(self.signature & whole) >= whole.bit_count() - 2 * mistakes)
+            near = near[np.abs(self.length[near].astype(int) - len(word)) <= slack]
+            near = near[np.bitwise_count(self.signature[near] & ~whole) <= 2 * mistakes]
+            form, digits = shape(word), _NUMBERS.findall(word)
+            for number, read in self._spell(near):
+                wrong = Levenshtein.distance(form, shape(read), score_cutoff=mistakes)
+                if 0 < wrong <= mistakes and (_NUMBERS.findall(read) == digits if digits else not read.isdigit()):
+                    found[number] = WRONG_LETTER if wrong == 1 and letters > 3 else FAR_FETCHED
+        return found
+
+    def _spell(self, numbers: Array) -> list[tuple[int, str]]:
+        return list(zip(numbers.tolist(), take(self.words, numbers).to_pylist(), strict=True)) if len(numbers) else []
+
+
+def _could_look_like(word: str, read: str) -> bool:
+    """Whether two words of one shape may be taken for each other: 2O24 is 2024, but 505 is not SOS, nor A5 "as"."""
+    if _NUMBERS.search(word):
+        return bool(_NUMBERS.search(read)) or (len(word) >= 4 and not word.isdigit())
+    return not read.isdigit()
+
+
+def _cost_as_part(word: str, read: str) -> int | None:
+    start = shape(read).find(shape(word))
+    end = start + len(word)
+    if start < 0 or not _could_look_like(word, read[start:end]):
+        return None
+    before, after = read[:start][-1:], read[end : end + 1]
+    if ((word[0] + before).isdigit() and before) or ((word[-1] + after).isdigit() and after):
+        return None  # part of a longer number
+    if not before or not after:
+        return PART
+    return FAR_FETCHED if len(word) >= 5 or word.isdigit() else None
