@@ -1,0 +1,138 @@
+"""The edge localizer of Chen and Odobez, IDIAP-RR 02-16, section 3.1. It leaves its false alarms to the verifier.
+
+The operators are OpenCV's: scikit-image's Canny is too slow to run on every sampled frame.
+"""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from indexer.arrays import Array, Grey
+from indexer.vision.box import Box
+
+LONGEST_SIDE = 1280
+CANNY_THRESHOLDS = (120, 270)
+"""The lower finds faint text; the higher lifts bold text out of clutter."""
+HEIGHTS = (6, 22)
+"""The lines, in pixels, that one scale looks for. Each scale halves the picture."""
+MIN_FILL = 0.6
+MIN_ASPECT = 1.2
+MAX_LINES = 200
+MIN_SHARPNESS = 0.2
+
+_ALONG = np.ones((1, 7), np.uint8)
+_ACROSS = np.ones((13, 7), np.uint8)
+_GAP = np.ones((1, 5), np.uint8)
+_SOLID = np.ones((3, 15), np.uint8)
+_THINNEST = 4
+_BASELINE_SHARE = 0.7
+_CAPITAL_SHARE = 0.18
+
+
+def find_lines(grey: Grey) -> list[Box]:
+    """Candidate lines of any size, in the pixels of `grey`. A score is the sharpness of the baselines."""
+    boxes: list[Box] = []
+    scale = min(1.0, LONGEST_SIDE / max(grey.shape))
+    picture = grey
+    while min(grey.shape) * scale >= 4 * HEIGHTS[0]:
+        size = round(grey.shape[1] * scale), round(grey.shape[0] * scale)
+        picture = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+        boxes += [box.scaled(grey.shape[1] / size[0], grey.shape[0] / size[1]) for box in _lines_at_one_scale(picture)]
+        scale /= 2
+    return _best(boxes)
+
+
+def text_regions(dx: Array, dy: Array, threshold: float) -> tuple[Array, Array]:
+    """Canny's vertical edges, and where their horizontal dilation meets the horizontal edges' vertical one. 0 or 1."""
+    edges = cv2.Canny(dx, dy, 0.9 * threshold, threshold, L2gradient=True) > 0
+    across, down = np.abs(dx), np.abs(dy)
+    # A diagonal edge counts as both kinds.
+    vertical, horizontal = (edges & (2 * across > down)).view(np.uint8), (edges & (2 * down > across)).view(np.uint8)
+    return vertical, cv2.min(cv2.dilate(vertical, _ALONG), cv2.dilate(horizontal, _ACROSS))
+
+
+def _lines_at_one_scale(grey: Grey) -> Iterator[Box]:
+    dx, dy = cv2.spatialGradient(grey)
+    strokes = np.abs(dx)
+    for threshold in CANNY_THRESHOLDS:
+        vertical, regions = text_regions(dx, dy, threshold)
+        for piece in _joined(list(_pieces(regions))):
+            if piece.height > HEIGHTS[1] or piece.cut(regions).mean() < MIN_FILL:
+                continue
+            box = _fitted(piece, vertical)
+            if box.height >= HEIGHTS[0] and box.width >= MIN_ASPECT * box.height:
+                yield box._replace(score=_sharpness(box, strokes))
+
+
+def _pieces(regions: Array) -> Iterator[Box]:
+    # Letters join, and the thin bridges from a line to the clutter behind it break.
+    solid = cv2.morphologyEx(cv2.morphologyEx(regions, cv2.MORPH_CLOSE, _GAP), cv2.MORPH_OPEN, _SOLID)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(solid, connectivity=4)
+    for label, (left, top, width, height, _) in enumerate(stats.tolist()):
+        if label and height >= _THINNEST:
+            yield from _split(labels[top : top + height, left : left + width] == label, left, top)
+
+
+def _split(mask: Array, left: int, top: int) -> Iterator[Box]:
+    """Cut a region at its baselines, where its rows become much shorter, and then at its empty columns."""
+    lengths = mask.sum(axis=1)
+    long = lengths >= _BASELINE_SHARE * lengths.max()
+    for first, last in _runs(long):
+        for start, stop in _runs(mask[first:last].mean(axis=0) >= 0.5) if last - first >= _THINNEST else []:
+            if (last - first, stop - start) == mask.shape:
+                yield Box(left, top, left + stop, top + last)
+            elif stop - start >= HEIGHTS[0]:
+                yield from _split(mask[first:last, start:stop], left + start, top + first)
+    for first, last in _runs(~long & (lengths > 0)):  # shorter lines may lie above or below the longest one
+        if last - first >= HEIGHTS[0]:
+            yield from _split(mask[first:last], left, top + first)
+
+
+def _runs(flags: Array) -> list[list[int]]:
+    """The start and the end of each run of True."""
+    padded = np.concatenate(([False], flags, [False]))
+    return np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2).tolist()
+
+
+def _joined(pieces: list[Box]) -> list[Box]:
+    """Join the words of a line: pieces on the same baselines, less than their height apart."""
+    lines: list[Box] = []
+    for piece in sorted(pieces):
+        for index, line in enumerate(lines):
+            if piece.left - line.right < line.height and (
+                line.shared_height(piece) >= 0.65 * max(line.height, piece.height)
+            ):
+                lines[index] = line.joined(piece)
+                break
+        else:
+            lines.append(piece)
+    return lines
+
+
+def _fitted(piece: Box, vertical: Array) -> Box:
+    """Undo the dilation at the ends, and take in the capitals above the body of the lower case."""
+    reach = min(round(0.4 * piece.height), int(piece.top))
+    counts = piece._replace(top=piece.top - reach).cut(vertical).sum(axis=1)
+    body = np.median(counts[reach:])
+    rise = int(np.cumprod(counts[:reach][::-1] >= _CAPITAL_SHARE * body).sum())
+    return Box(piece.left + 2, piece.top - rise, piece.right - 2, piece.bottom + 0.1 * piece.height)
+
+
+def _sharpness(box: Box, strokes: Array) -> float:
+    """From 0 to 1: how much weaker the vertical strokes are just above and below the box than in it."""
+    reach, inside = max(2, box.height / 4), box.cut(strokes).mean()
+    bands = box._replace(top=box.top - reach, bottom=box.top), box._replace(top=box.bottom, bottom=box.bottom + reach)
+    outside = max((cut.mean() for band in bands if (cut := band.cut(strokes)).size), default=0)
+    return float(max(0, 1 - outside / inside))
+
+
+def _best(boxes: list[Box]) -> list[Box]:
+    """Of the candidates that several scales and thresholds give for one line, the sharpest and most complete."""
+    kept: list[Box] = []
+    for box in sorted(boxes, key=lambda box: -box.score * (box.width / box.height) ** 0.3):
+        if box.score >= MIN_SHARPNESS and sum(box.overlap(other) for other in kept) < 0.4 * box.area:
+            kept.append(box)
+            if len(kept) == MAX_LINES:
+                break
+    return kept
