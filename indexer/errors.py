@@ -20,7 +20,9 @@ class UndecodableError(IndexerError):
 class Stopped(IndexerError):
     """Ctrl-C or SIGTERM ended the job early. What was finished has been committed."""
 
-    exit_code = 130
+    def __init__(self, message: str, signal: int = 2) -> None:
+        super().__init__(message)
+        self.exit_code = 128 + signal
 
 
 def printable(text: str) -> str:

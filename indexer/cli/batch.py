@@ -1,5 +1,165 @@
-"""The batch commands."""
+"""The commands that fill an index and report on it: run, ocr and status."""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
 
 import click
 
-COMMANDS: list[click.Command] = []
+from indexer.errors import printable
+
+if TYPE_CHECKING:
+    from indexer.batch.status import Status
+    from indexer.batch.summary import Summary
+
+_index = click.option("--index", metavar="DIR", help="The index's folder.  [default: ./index]")
+_config = click.option("--config", metavar="FILE", help="A TOML file of settings. Options override it.")
+_json = click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
+
+
+def _cluster_options(command: Callable[..., None]) -> Callable[..., None]:
+    options = [
+        _index,
+        _config,
+        click.option(
+            "--cluster",
+            metavar="local|ADDRESS|NAME",
+            help="This machine, a running Dask scheduler, or a cluster in the config file.  [default: local]",
+        ),
+        click.option("--workers", type=int, metavar="N", help="How many workers.  [default: one for each core]"),
+        click.option(
+            "--ocr",
+            metavar="ENGINE",
+            help="ppocr, tesseract, none or MODULE:OBJECT.  [default: the index's own, at first ppocr]",
+        ),
+        click.option("--language", metavar="CODE", help="Tesseract's language, such as rus or ara+eng."),
+        click.option("--time-limit", metavar="TIME", help="Begin nothing new after this long: 6h, 1h30m, 90s."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+@click.command()
+@click.option("--archive", metavar="DIR", help="The folder of videos.  [default: the index's own]")
+@_cluster_options
+@click.option("--include", multiple=True, metavar="PATTERN", help="Work only on these files or folders. Repeatable.")
+@click.option("--exclude", multiple=True, metavar="PATTERN", help="Leave out these files or folders. Repeatable.")
+@click.option("--redo", is_flag=True, help="Index the selected files again, or go on with a redo that was cut short.")
+@click.option("--retry-failed", is_flag=True, help="Also try the files that were plainly not decodable.")
+@click.option("--prune", is_flag=True, help="Delete the rows of missing files.")
+@click.option("--yes", is_flag=True, help="Confirm a --prune that looks like a share that is not mounted.")
+@click.option("--same-archive", is_flag=True, help="Confirm that an archive which is not recognised is the right one.")
+@click.option("--dry-run", is_flag=True, help="List what would be done, and change nothing.")
+@_json
+def run(as_json: bool, **options: Any) -> None:
+    """Index an archive's new and changed videos.
+
+    Exit codes: 0 done, 1 done with new failures, 2 wrong usage, 3 could not run, 130 or 143 stopped by a signal.
+    """
+    from indexer.batch.run import run
+
+    summary = run(**options)
+    _finish(summary, as_json, _rehearsal(summary) if options["dry_run"] else _summary(summary), summary.ok)
+
+
+@click.command()
+@_cluster_options
+@click.option("--all", "everything", is_flag=True, help="Also read the lines that another engine has read.")
+@_json
+def ocr(as_json: bool, **options: Any) -> None:
+    """Read the stored crops that are unread, without the videos."""
+    from indexer.batch.reread import read_stored
+
+    summary = read_stored(**options)
+    if tried := summary.read + summary.unreadable:
+        text = f"Read {_count(tried, 'line')} with {summary.engine} in {_span(summary.seconds)}."
+    else:
+        text = "No line was read." + " To read every line again, use --all." * (
+            summary.ok and not options["everything"]
+        )
+    rest = _tally({"unreadable": summary.unreadable, "still unread": summary.unread})
+    _finish(summary, as_json, [text, rest], summary.ok)
+
+
+@click.command()
+@_index
+@_config
+@_json
+def status(as_json: bool, **options: Any) -> None:
+    """Report what is indexed, pending, unread or failed."""
+    from indexer.batch.status import status
+
+    report = status(**options)
+    _finish(report, as_json, _status(report), ok=True)
+
+
+def _finish(result: Any, as_json: bool, lines: list[str], ok: bool) -> None:
+    click.echo(json.dumps(asdict(result), default=str) if as_json else "\n".join(map(printable, filter(None, lines))))
+    click.get_current_context().exit(0 if ok else 1)
+
+
+def _summary(summary: "Summary") -> list[str]:
+    if summary.indexed:
+        done = f"{_count(summary.indexed, 'video')} ({_span(summary.video_seconds)}) in {_span(summary.seconds)}"
+        speed = f"{summary.video_seconds / summary.seconds:,.0f}x real time"
+        headline = f"Indexed {done}, {speed}: {_count(summary.lines, 'line')}."
+    else:
+        headline = "Nothing was indexed." if summary.failed or summary.pending else "Nothing new to index."
+    counts = {"failed": len(summary.failed), "failed again": summary.failed_again, "partial": len(summary.partial)}
+    counts |= _bookkeeping(summary) | {"pending": summary.pending, "left to redo": summary.redo_left}
+    return [headline, _tally(counts), f"The index is in {summary.index}"]
+
+
+def _rehearsal(summary: "Summary") -> list[str]:
+    to_index = sum(action not in ("move", "missing", "prune") for action, _ in summary.planned)
+    steps = [f"{action:8}{path}" for action, path in summary.planned]
+    return [
+        *steps,
+        f"A run would index {_count(to_index, 'file')}. Nothing was changed.",
+        _tally(_bookkeeping(summary)),
+    ]
+
+
+def _bookkeeping(summary: "Summary") -> dict[str, int]:
+    names = ("unchanged", "moved", "missing", "pruned", "passed_over")
+    return {name.replace("_", " "): getattr(summary, name) for name in names}
+
+
+def _status(report: "Status") -> list[str]:
+    rows = {
+        "Index": str(report.index),
+        "Archive": f"{report.archive}{'' if report.archive_online else ' (not online)'}",
+        "Videos": _tally(report.videos).rstrip(".") or "none",
+        "Indexed": f"{report.hours:,.2f} hours, {_count(report.lines, 'line')}",
+        "Last indexed": f"{report.last_indexed.astimezone():%Y-%m-%d %H:%M %Z}" if report.last_indexed else "never",
+        "Pending": _count(report.pending, "file") + " (indexer run)" * bool(report.pending),
+        "Unread": _count(report.unread, "line") + " (indexer ocr)" * bool(report.unread),
+        "Older settings": _count(report.outdated, "video") + " (indexer run --redo)" * bool(report.outdated),
+    }
+    if report.redo_left:
+        rows["Left to redo"] = f"{_count(report.redo_left, 'video')} (indexer run --redo)"
+    problems = [
+        f"{problem.status:9}{problem.path}: {problem.reason}{' (will be tried again)' * problem.retry}"
+        for problem in report.problems
+    ]
+    return [f"{name:16}{value}" for name, value in rows.items()] + problems
+
+
+def _tally(counts: dict[str, int]) -> str:
+    listed = ", ".join(f"{number:,} {name}" for name, number in counts.items() if number)
+    return listed and f"{listed}."
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _span(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.1f} s"
+    return f"{seconds / 60:.1f} min" if seconds < 6000 else f"{seconds / 3600:,.1f} h"
+
+
+COMMANDS: list[click.Command] = [run, ocr, status]

@@ -32,7 +32,10 @@ class Manifest:
     """The `settings` that the latest run gave to its videos."""
     pending: int = 0
     """Files that the latest run found and has not indexed."""
-    last_run: str | None = None
+    exclude: list[str] = field(default_factory=list)
+    """The latest run's patterns: what they leave out does not count as pending."""
+    unlisted: dict[str, str] = field(default_factory=dict)
+    """Folders that the latest run could not list, and why."""
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
@@ -112,6 +115,8 @@ def read_shard(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
 
 
 def as_videos(table: pa.Table) -> list[Video]:
-    columns = [table[name].combine_chunks() for name in Video._fields]
-    plain = [column.view(pa.int64()) if pa.types.is_timestamp(column.type) else column for column in columns]
-    return list(map(Video._make, zip(*(column.to_pylist() for column in plain), strict=True)))
+    videos: list[Video] = []
+    for batch in table.select(Video._fields).to_batches():
+        plain = [column.view(pa.int64()) if pa.types.is_timestamp(column.type) else column for column in batch.columns]
+        videos += map(Video._make, zip(*(column.to_pylist() for column in plain), strict=True))
+    return videos

@@ -34,7 +34,9 @@ def to_table(rows: Iterable[Mapping[str, Any]], schema: pa.Schema) -> pa.Table:
 def videos_table(videos: Iterable[Video]) -> pa.Table:
     at = VIDEOS.get_field_index("indexed_at")
     table = to_table(map(Video._asdict, videos), VIDEOS.set(at, pa.field("indexed_at", pa.int64())))
-    return table.set_column(at, VIDEOS.field(at), table.column(at).combine_chunks().view(VIDEOS.field(at).type))
+    kind = VIDEOS.field(at).type
+    times = [chunk.view(kind) for chunk in table.column(at).chunks]
+    return table.set_column(at, VIDEOS.field(at), pa.chunked_array(times, kind))
 
 
 def lines_and_crops(video: Video, lines: Sequence[Line]) -> tuple[pa.Table, pa.Table]:

@@ -3,7 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from itertools import count
 from pathlib import Path
@@ -34,16 +34,23 @@ def open_writer(folder: Path) -> Iterator["Writer"]:
     """Hold the index's lock, which the system frees when the process ends, however it ends."""
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"the index {folder} is not a folder")
+    fresh = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     try:
         held = FileLock(folder / ".lock").acquire(blocking=False)
     except Timeout:
         raise IndexerError(f"another run is already writing to the index in {folder}") from None
-    with held:
-        if (folder / MANIFEST).exists():
-            Manifest.read(folder)  # a newer format is refused before anything is touched
-        recover(folder)
-        yield Writer(folder)
+    try:
+        with held:
+            if (folder / MANIFEST).exists():
+                Manifest.read(folder)  # a newer format is refused before anything is touched
+            recover(folder)
+            yield Writer(folder)
+    finally:
+        if fresh and not (folder / MANIFEST).exists():  # a first run that could not start leaves nothing behind
+            with suppress(OSError):
+                (folder / ".lock").unlink(missing_ok=True)
+                folder.rmdir()
 
 
 class Writer:
@@ -57,7 +64,6 @@ class Writer:
         self.manifest = replace(self._saved or Manifest())
         self.videos: dict[str, Video] = {}
         """Every known file, by `video_id`."""
-        self.buffered_bytes = 0
         self._home: dict[str, Shard] = {}
         self._fill: Counter[Shard] = Counter()
         self._edits: defaultdict[Shard, Edit] = defaultdict(Edit)
@@ -86,7 +92,6 @@ class Writer:
             video = video._replace(lines_shard=lines_shard, crops_shard=crops_shard)
             for shard, rows in zip(_shards_of(video), lines_and_crops(video, lines), strict=True):
                 self._edits[shard].added[video.video_id] = rows
-                self.buffered_bytes += rows.nbytes
         self._place(video, home)
 
     def update(self, video: Video) -> None:
@@ -133,7 +138,6 @@ class Writer:
         self.manifest, self._saved = manifest, replace(manifest)
         self._edits.clear()
         self._changed.clear()
-        self.buffered_bytes = 0
 
     def _new_shards(self) -> Iterator[tuple[Shard, pa.Table]]:
         for shard in sorted(self._changed | set(self._edits)):

@@ -1,0 +1,94 @@
+"""A Dask client for `--cluster local`, for an address, or for a cluster named in the config file."""
+
+import logging
+import pkgutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import dask
+from dask.system import CPU_COUNT
+from distributed import Client, Scheduler, Security, SpecCluster, Worker
+from distributed.comm.inproc import global_manager
+from distributed.system import MEMORY_LIMIT
+
+from indexer.errors import IndexerError, UsageError
+from indexer.settings import Settings
+
+_WORKER_BYTES = 600 * 2**20
+
+_QUIET_LOCAL_CLUSTER = {
+    "distributed.admin.system-monitor.interval": "1h",
+    "distributed.admin.tick.interval": "10s",
+    "distributed.admin.tick.limit": "1h",
+    "distributed.scheduler.active-memory-manager.start": False,
+    "distributed.scheduler.http.routes": [],
+    "distributed.scheduler.work-stealing": False,
+    "distributed.scheduler.worker-saturation": float("inf"),  # submission is bounded already
+    "distributed.scheduler.worker-ttl": None,  # a laptop that slept has not lost its worker
+    "distributed.worker.http.routes": [],
+    "distributed.worker.profile.enabled": False,
+}
+
+
+def local_workers() -> int:
+    """One for each core that this process may use, as far as memory allows, with one share left for itself."""
+    return max(1, min(CPU_COUNT, MEMORY_LIMIT // _WORKER_BYTES - 1))
+
+
+@contextmanager
+def connect(settings: Settings) -> Iterator[Client]:
+    with ExitStack() as stack:
+        try:
+            if settings.cluster == "local":
+                stack.enter_context(dask.config.set(_QUIET_LOCAL_CLUSTER))
+                target, security = stack.enter_context(_local(settings.workers or local_workers())), None
+            elif settings.cluster in settings.clusters:
+                target, security = _named(settings, stack), None
+            else:
+                target, security = settings.cluster, _security(settings)
+            client = stack.enter_context(Client(target, security=security, set_as_default=False))
+        except IndexerError:
+            raise
+        except Exception as error:
+            cause = " ".join(str(error).split()) or type(error).__name__
+            raise IndexerError(f"cannot use the cluster {settings.cluster}: {cause}") from error
+        yield client
+
+
+def _local(workers: int) -> SpecCluster:
+    """Dask's scheduler and bookkeeping stay in this process, with a thread for each worker process.
+
+    So Dask is imported once, no port accepts tasks, and a script needs no `__main__` guard.
+    """
+    # Left to itself, Dask names in-process endpoints by looking up a route to the internet, and warns without one.
+    global_manager._ip = global_manager._ip or "127.0.0.1"  # type: ignore[assignment]
+    # Even with no dashboard, each side opens an HTTP port, by default on every interface.
+    common = {"protocol": "inproc://", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    return SpecCluster(
+        scheduler={"cls": Scheduler, "options": common},
+        workers={0: {"cls": Worker, "options": common | {"nthreads": workers, "memory_limit": 0}}},
+        silence_logs=logging.CRITICAL,
+    )
+
+
+def _named(settings: Settings, stack: ExitStack) -> Any:
+    recipe = settings.clusters[settings.cluster]
+    try:
+        factory = pkgutil.resolve_name(recipe.factory)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise UsageError(f"clusters.{settings.cluster}.class: cannot import {recipe.factory}: {error}") from error
+    cluster = stack.enter_context(factory(**recipe.model_extra or {}))
+    if settings.workers:  # unlike `scale`, this replaces the workers that a job's walltime ends
+        cluster.adapt(minimum=settings.workers, maximum=settings.workers)
+    return cluster
+
+
+def _security(settings: Settings) -> Security | None:
+    if not (tls := settings.tls):
+        return None
+    for key, file in tls:
+        if file and not file.is_file():
+            raise UsageError(f"tls.{key}: no such file: {file}")
+    key_file = tls.key and str(tls.key)
+    return Security(True, tls_ca_file=str(tls.ca_file), tls_client_cert=str(tls.cert), tls_client_key=key_file)

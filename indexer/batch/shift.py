@@ -1,0 +1,64 @@
+"""The loop that every job runs: keep the workers fed, commit often, and stop cleanly."""
+
+import math
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Protocol
+
+from indexer.batch.workers import Task, Workers
+from indexer.errors import Stopped
+
+COMMIT_SECONDS = 15
+"""Finished work waits no longer than this for the disk."""
+
+
+class Job(Protocol):
+    def next_task(self, may_begin: bool) -> Task | None:
+        """None when there is nothing to hand out just now. Unless `may_begin`, only what finishes begun work."""
+
+    def commit(self, last: bool) -> None:
+        """Store what is finished."""
+
+
+def work_through(job: Job, workers: Workers, started: float, time_limit: float | None) -> None:
+    """Run a job until it is done, or out of time, or stopped. Whatever ends it, what is finished is committed."""
+    deadline = started + (time_limit or math.inf)
+    committed = -math.inf
+    with _signals() as received:
+        try:
+            while not received:
+                in_time = time.monotonic() < deadline
+                while workers.has_room and (task := job.next_task(in_time)):
+                    workers.submit(task)
+                if not workers.busy or not (in_time or workers.slots):
+                    break
+                if time.monotonic() - committed > COMMIT_SECONDS:
+                    job.commit(last=False)
+                    committed = time.monotonic()
+                workers.collect(timeout=0.2)
+        finally:
+            job.commit(last=True)
+    if received:
+        raise Stopped(f"stopped by {signal.Signals(received[0]).name}; what was finished is in the index", received[0])
+
+
+@contextmanager
+def _signals() -> Iterator[list[int]]:
+    """Note the first Ctrl-C or SIGTERM, and go on. A second Ctrl-C interrupts, which loses only uncommitted work."""
+    received: list[int] = []
+
+    def note(number: int, frame: object) -> None:
+        received.append(number)
+        if received.count(signal.SIGINT) > 1:
+            raise KeyboardInterrupt
+
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    previous = {number: signal.signal(number, note) for number in numbers}
+    try:
+        yield received
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

@@ -1,0 +1,43 @@
+"""Short, comparable statements of what produced a video's rows."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from importlib.metadata import version
+from pathlib import Path
+
+from indexer.errors import UsageError
+from indexer.settings import Analysis
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+def describe(analysis: Analysis) -> str:
+    """The `settings` column: JSON that differs when the settings, the models or the release do."""
+    made_with = {"models": _models(analysis), "version": version("indexer")}
+    return json.dumps(analysis.model_dump(exclude={"verifier"}) | made_with, sort_keys=True)
+
+
+def installation(analysis: Analysis) -> dict[str, str]:
+    """What every worker must have in common with the process that starts the run."""
+    return {
+        "indexer version": version("indexer"),
+        "indexer code": _digest(sorted(_PACKAGE.rglob("*.py"), key=Path.as_posix)),
+        "models": _models(analysis),
+        "av version": version("av"),
+    }
+
+
+def _models(analysis: Analysis) -> str:
+    shipped = sorted(path for path in _PACKAGE.glob("models/[!._]*") if path.is_file())
+    if analysis.verifier and not analysis.verifier.is_file():
+        raise UsageError(f"analysis.verifier: no such file: {analysis.verifier}")
+    return _digest([*shipped, analysis.verifier] if analysis.verifier else shipped)
+
+
+def _digest(files: Iterable[Path]) -> str:
+    digest = hashlib.sha256()
+    for file in files:
+        content = file.read_bytes()
+        digest.update(content.replace(b"\r\n", b"\n") if file.suffix == ".py" else content)
+    return digest.hexdigest()[:12]

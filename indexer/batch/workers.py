@@ -1,0 +1,183 @@
+"""Running tasks on a cluster: few at a time, and again where the failure was not the task's own."""
+
+import os
+import time
+import uuid
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING, Any
+
+from indexer.batch import pool
+from indexer.batch.child import Failure
+from indexer.batch.progress import say
+from indexer.batch.signature import installation
+from indexer.batch.tasks import Setup
+from indexer.errors import IndexerError, UsageError
+from indexer.settings import Analysis, Settings
+
+if TYPE_CHECKING:
+    from distributed import Client, Future
+
+_ATTEMPTS = {"crash": 2, "hang": 2, "killed": 4, "lost": 3}
+"""How often a task may end in each way before that is its result. Every attempt has a process to itself."""
+
+
+@dataclass
+class Task:
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    then: Callable[[Any], None]
+    """Called with the result or the Failure, in the process that started the run."""
+    rank: int = 0
+    """Lower goes first."""
+    grace: float = 0.0
+    """Seconds that it may need, beyond the hang timeout, before its first pulse."""
+    failures: Counter[str] = field(default_factory=Counter)
+
+
+@contextmanager
+def start_workers(
+    settings: Settings, analysis: Analysis, tasks: int, files: Sequence[Path] | None = None
+) -> Iterator["Workers"]:
+    """Workers that have been checked, for about `tasks` tasks. `files` are some of the videos, if any are decoded."""
+    local = settings.cluster == "local"
+    checks = () if local else (tuple(installation(analysis).items()), tuple(files or ()))
+    setup = Setup(analysis, files is not None, settings.hang_timeout, uuid.uuid4().hex, *checks)
+    try:
+        if local:  # these load their models while this process imports Dask
+            pool.start(setup, min(tasks, settings.workers or min(2, os.cpu_count() or 1)))
+        from indexer.batch.cluster import connect
+
+        with connect(settings) as client:
+            workers = Workers(client, setup, settings)
+            try:
+                workers.check()
+                yield workers
+            finally:
+                workers.close()
+    finally:
+        pool.end(setup.run_id)
+
+
+class Workers:
+    def __init__(self, client: "Client", setup: Setup, settings: Settings) -> None:
+        self._client, self._setup, self._settings = client, setup, settings
+        self._running: dict[Future, Task] = {}
+        self._done: SimpleQueue[Future] = SimpleQueue()
+        self.slots = 0
+        """How many tasks the cluster can run at once."""
+        self._counted = self._last_seen = time.monotonic()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._running)
+
+    @property
+    def has_room(self) -> bool:
+        """Enough tasks wait that no worker idles between two, and no more."""
+        if self._settings.workers and "://" in self._settings.cluster:
+            return len(self._running) < self._settings.workers
+        return len(self._running) < 2 * self.slots + 1
+
+    def check(self) -> None:
+        """Raise if a worker cannot do the job. One that joins later is checked before its first task."""
+        with self._connected():
+            self.slots = sum(self._client.nthreads().values())
+            answers = self._client.run(pool.check, self._setup, on_error="return")
+        if not self.slots:
+            say("Waiting for workers to join the cluster")
+        problems = {}
+        for address, answer in sorted(answers.items()):
+            if isinstance(answer, Failure) and answer.cause != "killed":
+                problems[address] = answer
+            elif isinstance(answer, Exception) and not isinstance(answer, OSError):  # an OSError: it has just left
+                problems[address] = Failure("unfit", f"it cannot load this release of indexer: {answer}")
+        if problems:
+            raise self._unfit(problems)
+
+    def submit(self, task: Task) -> None:
+        key = f"{task.function.__name__}-{uuid.uuid4().hex}"
+        call = _Call(self._setup, task.function, task.arguments, task.grace)
+        with self._connected():
+            future = self._client.submit(call, key=key, priority=-task.rank)
+            future.add_done_callback(self._done.put)
+        self._running[future] = task
+
+    def collect(self, timeout: float) -> None:
+        """Hand the finished tasks their results, waiting up to `timeout` seconds for the first."""
+        with suppress(Empty):
+            self._finish(self._done.get(timeout=timeout))
+        for _ in range(self._done.qsize()):
+            self._finish(self._done.get())
+        if time.monotonic() - self._counted > 1 and self._settings.cluster != "local":
+            self._count()
+
+    def close(self) -> None:
+        if self._settings.cluster == "local":
+            pool.end(self._setup.run_id)
+        elif self._client.status == "running":
+            with suppress(Exception):  # a process that is out of reach ends by itself when it has been idle
+                self._client.cancel(list(self._running))
+                self._client.run(pool.end, self._setup.run_id, on_error="ignore", callback_timeout=10)
+
+    def _finish(self, future: "Future") -> None:
+        from distributed import KilledWorker
+
+        task = self._running.pop(future)
+        with self._connected():
+            try:
+                address, result = future.result(timeout=60 if future.status == "finished" else 1)
+            except (KilledWorker, TimeoutError):  # the second: the worker died with the finished result
+                address, result = "", Failure("lost", "its workers kept dying")
+        future.release()
+        if isinstance(result, Failure):
+            if result.cause in ("unfit", "usage"):
+                raise self._unfit({address: result})
+            task.failures[result.cause] += 1
+            if task.failures[result.cause] < _ATTEMPTS.get(result.cause, 1):
+                self.submit(task)
+                return
+        task.then(result)
+
+    def _count(self) -> None:
+        with self._connected():
+            self.slots = sum(self._client.nthreads().values())
+        self._counted = time.monotonic()
+        if self.slots:
+            self._last_seen = self._counted
+        elif self._counted - self._last_seen > self._settings.worker_timeout:
+            waited = f"{self._settings.worker_timeout:g} s"
+            raise IndexerError(f"the cluster {self._settings.cluster} has had no workers for {waited}")
+
+    def _unfit(self, problems: dict[str, Failure]) -> IndexerError:
+        first = next(iter(problems.values()))
+        if self._settings.cluster == "local":
+            return (UsageError if first.cause == "usage" else IndexerError)(first.reason)
+        return IndexerError("; ".join(f"worker {address}: {failure.reason}" for address, failure in problems.items()))
+
+    @contextmanager
+    def _connected(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            cause = " ".join(str(error).split()) or type(error).__name__
+            raise IndexerError(f"the cluster {self._settings.cluster} failed: {cause}") from error
+
+
+@dataclass
+class _Call:
+    """One opaque object, so that Dask does not search the arguments for tasks and keys of its own."""
+
+    setup: Setup
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    grace: float
+
+    def __call__(self) -> tuple[str, Any]:
+        from distributed import get_worker
+
+        return get_worker().address, pool.execute(self.setup, self.function, self.arguments, self.grace)
