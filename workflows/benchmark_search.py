@@ -104,7 +104,7 @@ def make_index(folder: Path, shards: int) -> None:
         writer.commit()
     # Which words are how common is the generator's secret, so it writes the queries too.
     middling, rare = (next(word for word in words[rank:] if len(word) >= 7) for rank in (1000, 100_000))
-    queries = [NAME, "Ingrid Halv0rsan", rare, middling, "news", "the news", '"news of the"', f"the {middling} of"]
+    queries = [NAME, "Ingrid Halvorsan", rare, middling, "news", "the news", '"news of the"', f"the {middling} of"]
     (folder.parent / "queries.json").write_text(json.dumps(queries))
 
 

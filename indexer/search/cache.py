@@ -60,14 +60,9 @@ def _groups(shards: list[Path]) -> list[list[Path]]:
 
 def _open(name: str, folders: list[Path]) -> Segment | None:
     for folder in folders:
-        with suppress(OSError, pa.ArrowException):
-            return _mapped(folder / name)
+        with suppress(OSError, ValueError, pa.ArrowException):
+            return Segment(folder / name)
     return None
-
-
-def _mapped(path: Path) -> Segment:
-    with pa.memory_map(os.fsencode(path)) as file:
-        return Segment(pa.ipc.open_file(file).get_batch(0))
 
 
 def _build(path: Path, shards: list[Path]) -> Segment:
@@ -83,7 +78,7 @@ def _build(path: Path, shards: list[Path]) -> Segment:
     except OSError as error:
         unfinished.unlink(missing_ok=True)
         raise IndexerError(f"cannot write the search cache in {path.parent}: {error.strerror or error}") from error
-    return _mapped(path)
+    return Segment(path)
 
 
 @contextmanager

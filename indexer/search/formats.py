@@ -28,8 +28,8 @@ def as_csv(tables: Iterable[pa.Table]) -> Iterator[bytes]:
             pc.replace_substring_regex(column, _FORMULA, r"\1'\2") if column.type == pa.string() else column
             for column in table.columns
         ]
-        written = pa.BufferOutputStream()
-        csv.write_csv(pa.Table.from_arrays(cells, table.column_names), written, csv.WriteOptions(number == 0))
+        written, options = pa.BufferOutputStream(), csv.WriteOptions(include_header=number == 0)
+        csv.write_csv(pa.Table.from_arrays(cells, table.column_names), written, options)
         yield written.getvalue().to_pybytes()
 
 

@@ -35,6 +35,7 @@ class Hits:
             if (found := matcher.matches()) is not None:
                 passes = passing(filters, segment.lines, found.line)
                 self._parts.append((matcher, found if passes.all() else Matches(*(each[passes] for each in found))))
+            segment.release()
         self._offsets = offsets_of(np.array([len(found.line) for _, found in self._parts], int))
 
     def __len__(self) -> int:
@@ -94,7 +95,8 @@ class Hits:
 
     def table(self, numbers: Array) -> pa.Table:
         """A row for each of some hits: its first line, with `caption`, `exact` and `timecode`."""
-        batches, order = [], np.zeros(len(numbers), int)
+        batches: list[pa.RecordBatch] = []
+        order = np.zeros(len(numbers), int)
         for places, matcher, found in self._located(numbers):
             order[places] = np.arange(len(places)) + sum(map(len, batches))
             lines, stop = matcher.segment.lines, found.last_line + 1
@@ -122,6 +124,7 @@ class Hits:
         for n in np.flatnonzero(np.bincount(part)):
             places, (matcher, found) = np.flatnonzero(part == n), self._parts[n]
             yield places, matcher, Matches(*(each[numbers[places] - self._offsets[n]] for each in found))
+            matcher.segment.release()
 
 
 def _wording(segment: Segment, found: Matches) -> Array:

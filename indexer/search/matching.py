@@ -37,7 +37,7 @@ class Spans(NamedTuple):
         return len(self.first)
 
     def at(self, rows: Array) -> "Spans":
-        return Spans(self.first[rows], self.last[rows], self.cost[rows])
+        return Spans(*(values.take(rows) for values in self))
 
 
 _NONE = Spans(*np.zeros((3, 0), np.int32))
@@ -89,8 +89,8 @@ class Matcher:
             if not spans:
                 break
             spans = _union(_extend(spans, self._word(n), 1), _extend(spans, self._joined(n - 1, n + 1), 0))
-            if n > 1:
-                spans = _union(spans, self._joined(0, len(self.query.words)))
+        if len(words) > 2:
+            spans = _union(spans, self._joined(0, len(self.query.words)))
         if spans.first is spans.last:
             return spans
         caption, line_at = self.segment.caption, self.segment.line_at
@@ -180,9 +180,11 @@ class Matcher:
         first, last, cost = anchors
         for term in others:
             chosen, near = self._nearest(anchors, term)
-            if not self.query.exact and (exact := term.at(np.flatnonzero(term.cost == 0))) and term.cost.any():
-                best, is_near = self._nearest(anchors, exact)
-                chosen = Spans(*(np.where(is_near, a, b) for a, b in zip(best, chosen, strict=True)))
+            loose = np.flatnonzero(near & (chosen.cost > 0))
+            if len(loose) and (exact := term.at(np.flatnonzero(term.cost == 0))):  # prefer one that is further off
+                better, is_near = self._nearest(anchors.at(loose), exact)
+                for values, replacements in zip(chosen, better, strict=True):
+                    values[loose[is_near]] = replacements[is_near]
             kept = np.flatnonzero(near)
             grown = Spans(np.minimum(first, chosen.first), np.maximum(last, chosen.last), cost + chosen.cost)
             anchors, (first, last, cost) = anchors.at(kept), grown.at(kept)
@@ -193,10 +195,11 @@ class Matcher:
         line_at, caption = self.segment.line_at, self.segment.caption
         line = line_at[anchors.first]
         after = term.first.searchsorted(anchors.first)
-        sides = np.stack([np.maximum(after - 1, 0), np.minimum(after, len(term) - 1)])
-        lines = line_at[term.first[sides]]
-        away = np.where(caption[lines] == caption[line], np.abs(lines - line), REACH + 1)
-        return term.at(np.where(away[0] < away[1], sides[0], sides[1])), np.minimum(*away) <= REACH
+        sides = np.maximum(after - 1, 0), np.minimum(after, len(term) - 1)
+        lines = line_at.take(term.first)
+        captions, own = caption.take(lines), caption.take(line)
+        up, down = (np.where(captions[side] == own, np.abs(lines[side] - line), REACH + 1) for side in sides)
+        return term.at(np.where(up < down, *sides)), np.minimum(up, down) <= REACH
 
     def _best_of_each_line(self, in_order: Spans, scattered: Spans) -> Matches:
         first, last, cost = map(np.concatenate, zip(in_order, scattered, strict=True))
@@ -206,13 +209,17 @@ class Matcher:
         flaws = (cost > 0) * np.int32(LOOSE) + np.minimum(cost, 15) * _COST
         flaws += np.minimum(others, 127) * _OTHER_WORDS + np.minimum(last_line - line, 3)
         flaws[len(in_order) :] += _SCATTERED
-        kept = np.argsort(flaws.astype(np.uint16), kind="stable")
-        for side in (last_line, line) if (last_line != line).any() else (line,):
-            by_line = stable_order(side[kept])
-            best = by_line[run_starts(side[kept[by_line]])]
-            kept = kept[best if side is line else np.sort(best)]
+        kept = _least_flawed(line, flaws)
+        if (last_line != line).any():  # a match that runs into a line which has its own is no second hit
+            kept = kept[np.sort(_least_flawed(last_line[kept], flaws[kept]))]
         whole = (others[kept] == 0) & (kept < len(in_order))
         return Matches(line[kept], last_line[kept], flaws[kept].astype(np.uint16), whole)
+
+
+def _least_flawed(line: Array, flaws: Array) -> Array:
+    """Which match is the best of each line, in the order of the lines."""
+    packed = np.sort(line.astype(np.int64) << 40 | flaws.astype(np.int64) << 25 | np.arange(len(line)))
+    return packed[run_starts(packed >> 40)] & (1 << 25) - 1
 
 
 def _may_join(left: str, right: str) -> bool:

@@ -1,6 +1,8 @@
 """An inverted index of some lines, laid out in Arrow so that it is searched straight from a memory-mapped file."""
 
+import mmap
 from collections.abc import Mapping
+from pathlib import Path
 from zlib import crc32
 
 import numpy as np
@@ -21,7 +23,10 @@ _REPEATED = ("video_id", "path", "motion", "ocr_engine")
 class Segment:
     """Lines that have words, caption by caption. Their words, counted straight through, are at *positions*."""
 
-    def __init__(self, stored: pa.RecordBatch):
+    def __init__(self, path: Path):
+        with path.open("rb") as file:
+            self._mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        stored = pa.ipc.open_file(pa.py_buffer(self._mapped)).get_batch(0)
         parts = {name: stored.column(name).values for name in stored.schema.names}
         self.lines = pa.RecordBatch.from_struct_array(parts["lines"])
         keywords = self.lines.column("keywords")
@@ -40,6 +45,11 @@ class Segment:
         # For each word, where it stands:
         self._postings = as_numpy(parts["postings"])
         self._first_posting = as_numpy(parts["first_posting"])
+
+    def release(self) -> None:
+        """Hand the pages read so far back to the system's file cache, or they would add up as this process's memory."""
+        if hasattr(mmap, "MADV_DONTNEED"):
+            self._mapped.madvise(mmap.MADV_DONTNEED)
 
     def positions(self, costs: Mapping[int, int]) -> tuple[Array, Array]:
         """Every position of some words, given by number with a cost each, and the cost at each position."""

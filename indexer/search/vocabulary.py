@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from rapidfuzz.distance import Levenshtein
 
 from indexer.arrays import Array
-from indexer.search.columns import offsets_of, ranges, take
+from indexer.search.columns import as_numpy, offsets_of, ranges, take
 
 # What a match costs. Zero is exact; the sum over a query's words ranks the others.
 LOOK_ALIKE = 1
@@ -19,13 +20,19 @@ PART = 2
 WRONG_LETTER = 2
 FAR_FETCHED = 3
 
-_LOOK_ALIKES = str.maketrans("01i58", "ollsb")
+_LOOK_ALIKES = {"o": "0", "l": "1i", "s": "5", "b": "8"}
+_SHAPES = {ord(other): letter for letter, others in _LOOK_ALIKES.items() for other in others}
 _NUMBERS = re.compile(r"\d+")
 
 
 def shape(word: str) -> str:
     """The word with one spelling for the characters that look alike: O and 0; I, l and 1; S and 5; B and 8."""
-    return word.translate(_LOOK_ALIKES)
+    return word.translate(_SHAPES)
+
+
+def _pattern(word: str) -> str:
+    """A regular expression for the words of this shape."""
+    return "".join(f"[{c}{_LOOK_ALIKES.get(c, '')}]" for c in shape(word))
 
 
 def signatures(words: Sequence[str]) -> tuple[Array, Array]:
@@ -88,7 +95,10 @@ class Vocabulary(NamedTuple):
         if len(word) >= 4 or (len(word) == 3 and word.isdigit()):
             inner = _bits(word)
             holders = np.flatnonzero(self.signature & inner == inner)
-            for number, read in self._spell(holders[self.length[holders] > len(word)]):
+            holders = holders[self.length[holders] > len(word)]
+            if len(holders) > 50:  # the pairs of a short word turn up in many others
+                holders = holders[as_numpy(pc.match_substring_regex(take(self.words, holders), _pattern(word)))]
+            for number, read in self._spell(holders):
                 if cost := _cost_as_part(word, read):
                     found[number] = cost
         if mistakes:

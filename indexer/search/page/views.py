@@ -26,7 +26,7 @@ _TIMELINE_CELLS = 250
 
 class Page(NamedTuple):
     number: int
-    count: int
+    last: int
     items: int
     rows: slice
 
@@ -102,15 +102,15 @@ def _timeline(video: dict[str, Any], starts: Array, ends: Array) -> dict[str, An
 
 
 def _page(items: int, size: int) -> Page:
-    count = max(math.ceil(items / size), 1)
-    number = min(max(request.args.get("page", 1, type=int), 1), count)
-    return Page(number, count, items, slice((number - 1) * size, number * size))
+    last = max(math.ceil(items / size), 1)
+    number = min(max(request.args.get("page", 1, type=int), 1), last)
+    return Page(number, last, items, slice((number - 1) * size, number * size))
 
 
 def address(endpoint: str | None = None, page: int | None = None, **where: Any) -> str:
     """The present search, at another page or in another view."""
-    search = {name: request.args.getlist(name) for name in ("q", "exact", "path", "from", "to", "motion", "confidence")}
-    return url_for(endpoint or str(request.endpoint), **(request.view_args or {}) | where | search, page=page)
+    where |= {name: request.args.getlist(name) for name in ("q", "exact", "path", "from", "to", "motion", "confidence")}
+    return url_for(endpoint or str(request.endpoint), **(request.view_args or {}) | where, page=page)
 
 
 def viewed(row: dict[str, Any]) -> dict[str, Any]:

@@ -6,13 +6,13 @@ const rows = [...document.querySelectorAll(".line")];
 const lineOf = (row) => JSON.parse(row.dataset.line);
 let chosen, loading;
 
-function choose(row) {
+function choose(row, byHand = true) {
+  if (byHand) history.replaceState(null, "", `#${row.id}`);
   if (row === chosen) return;
   stop();
   chosen?.removeAttribute("aria-current");
   chosen = row;
   row.setAttribute("aria-current", "true");
-  history.replaceState(null, "", `#${row.id}`);
 
   const line = lineOf(row);
   for (const field of ["text", "path", "time", "timecode", "reading"]) byId(`chosen-${field}`).textContent = line[field];
@@ -110,7 +110,9 @@ document.addEventListener("keydown", (event) => {
     rows[0].focus();
   } else if (step && rows.length && !typing) {
     const next = rows.indexOf(chosen) + step;
-    (next < 0 ? searchBox : rows[next])?.focus();
+    (next < 0 ? searchBox : (rows[next] ?? chosen)).focus();
+  } else if (event.key === "Enter" && chosen && event.target === document.body) {
+    play();
   } else return;
   event.preventDefault();
 });
@@ -127,4 +129,4 @@ for (const choice of form.querySelectorAll("select, [type=checkbox]")) {
 const addressed = () => rows.find((row) => `#${row.id}` === location.hash);
 addEventListener("hashchange", () => addressed()?.focus());
 if (addressed()) addressed().focus();
-if (addressed() ?? rows[0]) choose(addressed() ?? rows[0]);
+if (addressed() ?? rows[0]) choose(addressed() ?? rows[0], false);
