@@ -144,7 +144,7 @@ def _validated(values: dict[str, Any], config: Path | None) -> Settings:
 
 
 def _suggestion(key: str) -> str:
-    places = {name: "before the first table" for name in Settings.model_fields}
-    places |= {name: "under [analysis]" for name in Analysis.model_fields}
+    places = dict.fromkeys(Settings.model_fields, "before the first table")
+    places |= dict.fromkeys(Analysis.model_fields, "under [analysis]")
     close = difflib.get_close_matches(key.lower(), places, n=1)
     return f" (did you mean {close[0]}, {places[close[0]]}?)" if close else ""

@@ -15,7 +15,7 @@ from indexer.batch.progress import Progress, say
 from indexer.batch.shift import work_through
 from indexer.batch.tasks import read_images
 from indexer.batch.workers import Task, start_workers
-from indexer.errors import UsageError
+from indexer.errors import IndexerError, UsageError
 from indexer.settings import Analysis, StrPath, load_settings
 from indexer.store import Index, Video
 from indexer.store.index import read_shard, shard_path
@@ -24,6 +24,9 @@ from indexer.store.writer import Writer, open_writer
 
 _BATCH = 48
 """About a second of reading."""
+
+_HOPELESS = 20
+"""When this many crops fail in a row, each tried alone, the engine is at fault."""
 
 
 @dataclass
@@ -127,6 +130,7 @@ class _Reading:
     ) -> None:
         self._batches, self._writer, self._summary, self._progress = batches, writer, summary, progress
         self._halves: list[list[tuple[_Crop, bytes]]] = []
+        self._failed_in_a_row = 0
 
     def next_task(self, may_begin: bool) -> Task | None:
         batch = may_begin and (self._halves.pop() if self._halves else next(self._batches, None))
@@ -140,6 +144,7 @@ class _Reading:
     ) -> None:
         summary = self._summary
         if not isinstance(result, Failure):
+            self._failed_in_a_row = 0
             for (crop, _), (text, confidence) in zip(batch, result, strict=True):
                 summary.read += text is not None
                 summary.unreadable += text is None
@@ -148,8 +153,15 @@ class _Reading:
         elif len(batch) > 1:  # so that one bad crop costs itself alone
             self._halves += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
             return
-        elif (path := self._writer.videos[batch[0][0].video_id].path) not in summary.failed:
-            summary.failed[path] = result.reason
-            say(f"Failed: {path}: {result.reason}")
+        else:
+            self._fail(self._writer.videos[batch[0][0].video_id].path, result.reason)
         done = summary.read + summary.unreadable
         self._progress.advance(len(batch), f"{done:,} lines, {done / self._progress.elapsed:,.0f} a second")
+
+    def _fail(self, path: str, reason: str) -> None:
+        self._failed_in_a_row += 1
+        if self._failed_in_a_row >= _HOPELESS:
+            raise IndexerError(f"the OCR engine {self._summary.engine} fails on every crop: {reason}")
+        if path not in self._summary.failed:
+            self._summary.failed[path] = reason
+            say(f"Failed: {path}: {reason}")

@@ -23,7 +23,7 @@ class _Commands(click.Group):
         except IndexerError as error:
             failure = error
         click.echo(f"Error: {printable(str(failure))}", err=True)
-        ctx.exit(failure.exit_code)
+        raise click.exceptions.Exit(failure.exit_code)
 
 
 @click.group(
