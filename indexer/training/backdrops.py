@@ -83,7 +83,7 @@ def _add_pattern(random: Random, layer: Grey, x: int, y: int, size: int, grey: i
 
 
 def wear(random: Random, picture: Array, strength: float) -> Grey:
-    """The picture after lenses, tape and codecs. `strength`, from 0 to 1, keeps small print legible."""
+    """The picture after lenses, tape and codecs. A `strength` of 0 suits the smallest print, 1 a caption."""
     height, width = picture.shape
     if random.random() < 0.5:
         down = random.uniform(0.3, 0.5 + 0.8 * strength)
@@ -96,10 +96,12 @@ def wear(random: Random, picture: Array, strength: float) -> Grey:
     if random.random() < 0.4:
         grain = np.empty((height // random.choice([1, 1, 2]), width // random.choice([1, 2, 3])), np.float32)
         cv2.setRNGSeed(random.getrandbits(31))
-        cv2.randn(grain, np.zeros(1), np.array([random.uniform(1, 4 + 10 * strength)]))
+        cv2.randn(grain, np.zeros(1), np.array([random.uniform(1, 4 + 9 * min(strength, 1))]))
         picture = picture + cv2.resize(grain, (width, height))
     grey = picture.clip(0, 255).astype(np.uint8)
     if random.random() < 0.6:
-        _, jpeg = cv2.imencode(".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, random.randint(round(45 - 33 * strength), 90)])
+        _, jpeg = cv2.imencode(
+            ".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, random.randint(max(12, round(45 - 33 * strength)), 90)]
+        )
         return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE))
     return grey

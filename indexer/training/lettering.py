@@ -19,7 +19,9 @@ from indexer.training.phrases import ALPHABETS
 from indexer.vision.box import Box
 
 SYSTEM_FONTS = (Path("/usr/share/fonts"), Path("/System/Library/Fonts"), Path(os.environ.get("WINDIR", "/"), "Fonts"))
-_NOT_LETTERS = re.compile("symbol|dings|emoji|math|music|initials|keyboard|_K\\.|_I\\.|D050000L|hairline|upper|sample", re.I)
+_NOT_LETTERS = re.compile(
+    "symbol|dings|emoji|math|music|initials|keyboard|_K\\.|_I\\.|D050000L|hairline|upper|sample", re.I
+)
 
 
 @lru_cache(maxsize=512)
@@ -60,6 +62,7 @@ class Style:
     stretch: float = 1.0
     spacing: float = 0.0
     slant: float = 0.0
+    heavier: bool = False
     pixelated: bool = False
     outline: float = 0.0
     shadow: float = 0.0
@@ -79,12 +82,13 @@ def random_style(random: Random, font: Path, height: float) -> Style:
         font,
         height,
         stretch=sometimes(0.4, 0.6, 1.35, 1.0) if height > 8 else 1.0,
-        spacing=sometimes(0.12, 0.03, 0.4),
+        spacing=sometimes(0.14, 0.03, random.choice([0.2, 0.6])),
         slant=sometimes(0.05, 0.1, 0.3),
-        pixelated=height > 7 and random.random() < 0.05,
+        heavier=height > 8 and random.random() < 0.15,
+        pixelated=height > 7 and random.random() < 0.06,
         outline=sometimes(0.25, 0.04, 0.14) if height > 9 else 0.0,
         shadow=sometimes(0.2, 0.04, 0.12),
-        glow=sometimes(0.1, 0.08, 0.4),
+        glow=sometimes(0.14, 0.05, 0.4),
         shading=sometimes(0.1, -70, 70),
         opacity=sometimes(0.1, 0.6, 1.0, 1.0),
     )
@@ -96,7 +100,7 @@ def letter(text: str, style: Style) -> tuple[Array, Box]:
     The box follows the font and not the letters, from just above the capitals to just below the baseline,
     so that any piece of a line tells where the whole line's edges are.
     """
-    size = 11 + len(style.font.name) % 4 if style.pixelated else 24 if style.height < 12 else 48
+    size = 9 + len(style.font.name) % 5 if style.pixelated else 24 if style.height < 12 else 48
     face = _face(style.font, size)
     left, top, right, bottom = face.getbbox(text, anchor="ls")
     if max(text) < "\u0530":
@@ -105,7 +109,7 @@ def letter(text: str, style: Style) -> tuple[Array, Box]:
     else:
         line_top, line_bottom = min(top, -0.6 * size), bottom
     height = line_bottom - line_top
-    room, gap = round(0.7 * height), style.spacing * height * text.isascii()
+    room, gap = round(0.7 * height), (style.spacing * height + style.heavier * style.pixelated) * text.isascii()
     canvas = Image.new("L", (int(right - left + gap * len(text)) + 4 * room, int(height) + 2 * room))
     pen = ImageDraw.Draw(canvas)
     pen.fontmode = "1" if style.pixelated else "L"
@@ -114,6 +118,8 @@ def letter(text: str, style: Style) -> tuple[Array, Box]:
         pen.text((x, baseline), piece, fill=255, font=face, anchor="ls")
         x += face.getlength(piece) + gap if gap else 0
     ink = np.asarray(canvas)
+    if style.heavier:
+        ink = cv2.dilate(ink, np.ones((1 + size // 24, 2 + size // 24), np.uint8))
     if style.slant:
         ink = cv2.warpAffine(ink, np.array([[1, -style.slant, style.slant * baseline], [0, 1, 0]]), canvas.size)
     first, _, length, _ = cv2.boundingRect(ink)
@@ -122,7 +128,9 @@ def letter(text: str, style: Style) -> tuple[Array, Box]:
     method = cv2.INTER_AREA if scale < 1 or style.pixelated else cv2.INTER_CUBIC
     across, down = columns / canvas.width, rows / canvas.height
     box = Box(first * across, (baseline + line_top) * down, (first + length) * across, (baseline + line_bottom) * down)
-    return cv2.resize(ink, (columns, rows), interpolation=method).astype(np.float32) / 255, box
+    ink = cv2.resize(ink, (columns, rows), interpolation=method)
+    # Hairlines shrink to a faint grey, which nobody would put on screen.
+    return ink.astype(np.float32) / max(int(ink.max()), 100), box
 
 
 def paint(picture: Array, ink: Array, left: int, top: int, style: Style) -> None:

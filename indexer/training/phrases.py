@@ -58,5 +58,7 @@ def _latin_word(random: Random) -> str:
     if kind < 0.28:
         return "".join(random.choice(_ACCENTED.get(c, c)) if random.random() < 0.4 else c for c in word)
     if kind < 0.37:
-        return random.choice(["{},", "{}.", "{}:", "{}?", "{}!", "({})", '"{}"', "{}'s", "www.{}.com"]).format(word)
+        return random.choice(
+            ["{},", "{}.", "{}:", "{}?", "{}!", "({})", '"{}"', "{}'s", "www.{}.com", "{} -", "{} &"]
+        ).format(word)
     return word

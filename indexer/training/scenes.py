@@ -31,7 +31,7 @@ class Scene(NamedTuple):
 
 
 class Scenes:
-    """A seeded, endless source of scenes. Line heights are drawn from `heights`, evenly on a log scale."""
+    """A seeded, endless source of scenes. Line heights are drawn from `heights`, most of them small."""
 
     def __init__(
         self,
@@ -47,18 +47,19 @@ class Scenes:
 
     def backdrop(self, height: int, width: int) -> Grey:
         """A picture with no text."""
-        return wear(self.random, self._canvas(height, width, plain=0.1), 0.6)
+        return wear(self.random, self.canvas(height, width, plain=0.1), 0.6)
 
     def scene(self, height: int, width: int) -> Scene:
-        picture = self._canvas(height, width, plain=0.25)
+        picture = self.canvas(height, width, plain=0.25)
         lines: list[Label] = []
         taken: list[Box] = []
         for _ in range(self.random.randint(2, 3 + height * width // 25_000)):
             lines += self._add_block(picture, taken)
         smallest = min((line.box.height for line in lines), default=20)
-        return Scene(wear(self.random, picture, min(1, max(0, (smallest - 6) / 12))), lines)
+        return Scene(wear(self.random, picture, min(1.8, max(0, (smallest - 6) / 12))), lines)
 
-    def _canvas(self, height: int, width: int, plain: float) -> Array:
+    def canvas(self, height: int, width: int, plain: float) -> Array:
+        """A float32 background, not yet worn. `plain` is the chance that it starts as one flat grey."""
         random = self.random
         if random.random() < plain:
             grey = random.choice([0, 16, 235, 255, random.randrange(256), random.randrange(256)])
@@ -75,16 +76,21 @@ class Scenes:
             add_graphics(random, picture)
         return picture
 
-    def _add_block(self, picture: Array, taken: list[Box]) -> list[Label]:
-        """Paint a caption, a paragraph or two columns where there is room."""
-        random = self.random
-        scripts = list(self.fonts)
+    def hand(self) -> tuple[str, Style]:
+        """A script, and a style to write it in."""
+        random, scripts = self.random, list(self.fonts)
         [script] = random.choices(scripts, [SCRIPT_SHARES.get(name, 1) for name in scripts])
         low, high = np.log(self.heights)
         height = float(np.exp(random.triangular(low, high, low + 0.25 * (high - low))))
-        style = random_style(random, pick_font(random, self.fonts[script]), height)
+        return script, random_style(random, pick_font(random, self.fonts[script]), height)
+
+    def _add_block(self, picture: Array, taken: list[Box]) -> list[Label]:
+        """Paint a caption, a paragraph or two columns where there is room."""
+        random = self.random
+        script, style = self.hand()
+        height = style.height
         rows = random.choice([1, 1, 1, 2, 2, 3, 7 if height < 16 else 1])
-        pitch = height * random.choice([random.uniform(1.08, 1.5), random.uniform(1.2, 2.2)])
+        pitch = height * random.choice([random.uniform(0.98, 1.45), random.uniform(1.2, 2.2)])
         longest = min(9, max(1, round(picture.shape[1] / height / 3)))
         x, y = random.uniform(-0.15, 0.8) * picture.shape[1], random.uniform(-0.05, 0.95) * picture.shape[0]
         two_columns, centred = random.random() < 0.2, random.random() < 0.3
@@ -94,7 +100,7 @@ class Scenes:
                 text = phrase(random, script, random.randint(1, min(longest, 2) if two_columns else longest))
                 ink, box = letter(text, style)
                 if column:
-                    start = x + height * random.uniform(1.5, 3.5) * (1 + 2 * style.spacing) * max(1, style.stretch)
+                    start = x + height * random.uniform(1.4, 3.5) * (1 + 2 * style.spacing) * max(1, style.stretch)
                 else:
                     start = x - box.width * (1 if two_columns else 0.5 * centred)
                 left, top = round(start - box.left), round(y + row * pitch - box.top)
@@ -109,13 +115,13 @@ class Scenes:
         area = Box(*boxes[:, :2].min(0), *boxes[:, 2:].max(0))
         if any(area.overlap(other) for other in taken):
             return []
-        style = self._stand_out(picture, area, style, taken)
+        style = self.stand_out(picture, area, style, taken)
         for _, ink, left, top in placed:
             paint(picture, ink, left, top, style)
         taken.append(area)
         return [label for label, *_ in placed]
 
-    def _stand_out(self, picture: Array, area: Box, style: Style, taken: list[Box]) -> Style:
+    def stand_out(self, picture: Array, area: Box, style: Style, taken: list[Box]) -> Style:
         """Lay a panel behind `area` if it needs one or by chance, and choose greys that can be read there."""
         random = self.random
         behind = area.cut(picture)

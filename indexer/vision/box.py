@@ -27,6 +27,14 @@ class Box(NamedTuple):
     def area(self) -> float:
         return self.width * self.height
 
+    @property
+    def centre(self) -> tuple[float, float]:
+        return (self.left + self.right) / 2, (self.top + self.bottom) / 2
+
+    def zoomed(self, factor: float) -> "Box":
+        """The box enlarged about its centre."""
+        return self.grown(self.width * (factor - 1) / 2, self.height * (factor - 1) / 2)
+
     def moved(self, across: float, down: float) -> "Box":
         return Box(self.left + across, self.top + down, self.right + across, self.bottom + down, self.score)
 

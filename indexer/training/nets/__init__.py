@@ -1,0 +1,1 @@
+"""The two small nets and their training. Only this package needs PyTorch."""

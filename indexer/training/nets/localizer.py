@@ -1,0 +1,86 @@
+"""The localizer's net and its training."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from indexer.arrays import Array
+from indexer.training.nets.loop import fit, layer
+from indexer.training.scenes import Label, Scenes
+from indexer.vision.localize import CELL_HEIGHT, CELL_WIDTH, TYPICAL_HEIGHT
+
+CROP = (160, 256)
+
+
+class Net(nn.Module):
+    """Grey pixels in; for each 8x8 block, 16 numbers out.
+
+    They are the logits of 4x2 cells being in a line's centre band, and for each of the 4 rows of cells
+    the line's log height and the offset to its centre. No layer after the first works finer than stride 8,
+    which is what makes the net cheap.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.down8 = nn.Sequential(layer(1, 16, (6, 6), (4, 4)), layer(16, 32, stride=(2, 2)), layer(32, 32))
+        self.down16 = nn.Sequential(layer(32, 48, stride=(2, 2)), layer(48, 48))
+        self.down32 = nn.Sequential(layer(48, 64, stride=(2, 2)), layer(64, 64, (3, 5)), layer(64, 48, (1, 3)))
+        self.up16 = nn.Sequential(layer(48, 48), layer(48, 32, (1, 1)))
+        self.up8 = layer(32, 32)
+        self.head = nn.Conv2d(32, 16, 1)
+        with torch.no_grad():
+            self.get_parameter("head.bias")[:8] = -3
+
+    def forward(self, grey: Tensor) -> Tensor:
+        fine = self.down8(grey)
+        middle = self.down16(fine)
+        middle = self.up16(middle + functional.interpolate(self.down32(middle), scale_factor=2))
+        return self.head(self.up8(fine + functional.interpolate(middle, scale_factor=2)))
+
+
+def targets(lines: list[Label]) -> Array:
+    """For each cell: whether it is in a centre band, its weight in the loss, the log height, the offset."""
+    ys = (np.arange(CROP[0] // CELL_HEIGHT) + 0.5) * CELL_HEIGHT
+    xs = (np.arange(CROP[1] // CELL_WIDTH) + 0.5) * CELL_WIDTH
+    band, weight, size, offset = maps = np.zeros((4, len(ys), len(xs)), np.float16)
+    weight[:] = 1
+    for _, box in lines:
+        below = (box.top + box.bottom) / 2 - ys
+        across = (xs > box.left - 1) & (xs < box.right + 1)
+        reach = max(0.22 * box.height, CELL_HEIGHT / 2)
+        seen = min(box.bottom, CROP[0]) - max(box.top, 0), min(box.right, CROP[1]) - max(box.left, 0)
+        if seen[0] < 0.7 * box.height or seen[1] < min(box.width, 0.7 * box.height):
+            weight[np.ix_(abs(below) < box.height / 2, across)] = 0
+            continue
+        weight[np.ix_(abs(below) < reach + 0.06 * box.height, across)] = 0
+        rows = abs(below) <= reach
+        cells = np.ix_(rows, across)
+        band[cells], size[cells] = 1, np.log(box.height / TYPICAL_HEIGHT)
+        offset[cells] = (below[rows] / box.height)[:, None]
+        # A small or short line matters as much as a headline, though it has far fewer cells.
+        weight[cells] = np.clip((150 / max(1, rows.sum() * across.sum())) ** 0.5, 0.6, 3)
+    return maps
+
+
+def loss(output: Tensor, wanted: Tensor) -> Tensor:
+    band, weight, size, offset = wanted.unbind(1)
+    batch, _, rows, columns = output.shape
+    logits = output[:, :8].reshape(batch, 4, 2, rows, columns).permute(0, 3, 1, 4, 2).reshape(band.shape)
+    geometry = output[:, 8:].reshape(batch, 2, 4, rows, columns).permute(1, 0, 3, 2, 4)
+    sizes, offsets = geometry.reshape(2, batch, rows * 4, columns).repeat_interleave(2, dim=3)
+    errors = functional.binary_cross_entropy_with_logits(logits, band, reduction="none")
+    # Confident false alarms weigh more, which mines them as training goes.
+    errors = errors * (1 + 2 * (1 - band) * logits.detach().sigmoid())
+    misfit = (sizes - size).abs() + 2 * (offsets - offset).abs()
+    return (weight * (errors + 1.5 * band * misfit)).sum() / (weight * band).sum().clamp(min=500)
+
+
+def train(scenes: Scenes, output: Path, seed: int, steps: int) -> None:
+    def example() -> tuple[Array, Array]:
+        picture, lines = (scenes.backdrop(*CROP), []) if scenes.random.random() < 0.2 else scenes.scene(*CROP)
+        return (picture[None] / np.float32(127.5) - 1).astype(np.float16), targets(lines)
+
+    fit(Net(), example, loss, output, steps=steps, batch=24, seed=seed)

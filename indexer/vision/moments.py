@@ -1,0 +1,103 @@
+"""Samples of a video, each with the frames around it, which date what happened between samples."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+from indexer.arrays import Grey
+
+PERIOD = 0.4
+"""Seconds between samples, so that half a second of text holds at least one."""
+MEMORY = 1.7
+NEAR = 0.11
+"""How far off the frames lie that show whether something stays, and how it moves."""
+_LONGEST_SKIP = 0.18
+
+
+class Frame(Protocol):
+    @property
+    def time(self) -> float: ...
+
+    @property
+    def grey(self) -> Grey: ...
+
+
+@dataclass(frozen=True)
+class Moment:
+    """`frames[index]` is the sample. `frames` reach back about `MEMORY` seconds, and a little ahead."""
+
+    frames: list[Frame]
+    index: int
+    frame_duration: float
+    tick: int
+    """The last multiple of `PERIOD` at which the sample is on screen."""
+    is_end: bool
+    """Whether this is the first or the last frame, where text may be cut off after a single frame."""
+
+    @property
+    def frame(self) -> Frame:
+        return self.frames[self.index]
+
+    @property
+    def time(self) -> float:
+        return self.frame.time
+
+    @property
+    def held(self) -> bool:
+        """Whether the sample stays on screen for long, as a slide does in a video of variable rate."""
+        following = self.frames[self.index + 1 : self.index + 2]
+        return bool(following) and following[0].time - self.time > 3 * NEAR
+
+    @property
+    def later(self) -> Frame | None:
+        return next((frame for frame in self.frames[self.index :] if frame.time - self.time >= NEAR), None)
+
+    @property
+    def earlier(self) -> Frame | None:
+        return next((frame for frame in self.frames[self.index :: -1] if self.time - frame.time >= NEAR), None)
+
+    def when(self, happened: Callable[[Frame], bool], since: float) -> float:
+        """The time after `since` from which `happened` holds, given that it holds for the sample."""
+        first = next(n for n, frame in enumerate(self.frames) if frame.time > since or n == self.index)
+        low, high, stride = first - 1, self.index, 4
+        while high - low > 1:  # Stride back before halving: what held long ago may have held for another reason.
+            middle = max(high - stride, (low + high) // 2)
+            low, high = (low, middle) if happened(self.frames[middle]) else (middle, high)
+        after = self.frames[high].time
+        gap = after - self.frames[high - 1].time if high else 0
+        # Frames that the decoder skipped may hide the very one; split the difference.
+        return after - max(0, gap - self.frame_duration) / 2 if gap <= _LONGEST_SKIP else after
+
+
+def moments(frames: Iterable[Frame], frame_duration: float) -> Iterator[Moment]:
+    """The frames that are on screen at each multiple of `PERIOD`, with the first and the last."""
+    recent: list[Frame] = []
+    source, index, previous = iter(frames), 0, -math.inf
+    while True:
+        while index >= len(recent) or recent[-1].time < recent[index].time + NEAR:
+            if (frame := next(source, None)) is None:
+                break
+            recent.append(frame)
+        if index >= len(recent):
+            return
+        time, last = recent[index].time, index + 1 == len(recent)
+        tick = _ticks_before(time + frame_duration if last else recent[index + 1].time) - 1
+        is_end = last or previous == -math.inf
+        if is_end or tick >= _ticks_before(time):
+            yield Moment(recent, index, frame_duration, tick, is_end)
+            past = _thinned(recent[:index], time - MEMORY + PERIOD)
+            recent, index, previous = past + recent[index:], len(past), time
+        index += 1
+
+
+def _ticks_before(time: float) -> int:
+    return math.ceil(time / PERIOD - 1e-4)
+
+
+def _thinned(frames: list[Frame], since: float) -> list[Frame]:
+    kept: list[Frame] = []
+    for frame in reversed(frames):
+        if not kept or (kept[-1].time > since and kept[-1].time - frame.time > 0.075):
+            kept.append(frame)
+    return kept[::-1]

@@ -1,0 +1,35 @@
+"""A second look at a line, in its averaged picture, where noise and what moved behind it have faded."""
+
+from dataclasses import replace
+
+import cv2
+
+from indexer.vision.box import Box
+from indexer.vision.localize import lines_at_scale
+from indexer.vision.sighting import Sighting
+
+CLEAREST_HEIGHT = 18
+_NOT_FOUND = 0.2
+
+
+def refitted(sighting: Sighting) -> Sighting:
+    """The sighting with a truer box, and a score in which this look counts for half."""
+    old, rim = sighting.box, round(sighting.box.height / 3)
+    picture = cv2.copyMakeBorder(sighting.pictures[0], rim, rim, rim, rim, cv2.BORDER_REPLICATE)
+    found = lines_at_scale(picture, Box(0, 0, *picture.shape[::-1]), CLEAREST_HEIGHT / old.height)
+    found = [box.moved(-rim, -rim) for box in found]
+    parts = [box for box in found if box.shared_height(old) > 0.5 * max(box.height, old.height)]
+    parts = [box for box in parts if box.shared_width(old) > 0.5 * min(box.width, old.width)]
+    if not parts:
+        return replace(sighting, box=old._replace(score=(old.score + _NOT_FOUND) / 2))
+    main = max(parts, key=lambda box: box.width)
+    left, right = min(box.left for box in parts), max(box.right for box in parts)
+    if sighting.motion == "crawl" or right - left < old.width - 1.5 * old.height:
+        left, right = old.left, old.right
+    new = Box(min(left, old.left + 0.2 * old.height), main.top, max(right, old.right - 0.2 * old.height), main.bottom)
+
+    def place(time: float) -> Box:
+        box = sighting.place(time)
+        return Box(*(side + (a - b) * box.height / old.height for side, a, b in zip(box[:4], new, old, strict=False)))
+
+    return replace(sighting, box=new._replace(score=(old.score + main.score) / 2), place=place)

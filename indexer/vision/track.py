@@ -1,0 +1,149 @@
+"""One line, followed from sample to sample while it stands still, drifts, zooms or rolls."""
+
+import math
+from enum import Enum
+
+import cv2
+import numpy as np
+
+from indexer.arrays import Array, Grey
+from indexer.vision.box import Box
+from indexer.vision.match import COLUMN, compare
+from indexer.vision.moments import Frame, Moment
+from indexer.vision.sighting import Sighting
+from indexer.vision.views import VIEW_MARGIN, aligned, resample, view
+
+SURROUNDINGS = (1.2, 0.6)
+"""What is averaged around a line, across and down, in line heights. Its box is found again in there."""
+CROP_HEIGHTS = (20, 36)
+LONGEST_WIPE = 1.0
+_INSIDE = slice(VIEW_MARGIN // COLUMN, -VIEW_MARGIN // COLUMN)
+
+
+class Seen(Enum):
+    SAME = "the same letters"
+    MORE = "the same letters, and new ones"
+    PART = "some of the letters"
+    GONE = "other letters, or none"
+
+
+def seen(template: Array, now: Array) -> Seen:
+    """What has become of the line in `template`."""
+    darkest, brightest, _, _ = cv2.minMaxLoc(template)
+    if cv2.norm(template, now, cv2.NORM_INF) < 0.15 * (brightest - darkest):
+        return Seen.SAME
+    change = compare(template, now)
+    kept, lost = change.kept[_INSIDE], change.lost[_INSIDE]
+    if (lost & change.gained[_INSIDE]).any() or kept.sum() < 0.25 * len(kept):
+        return Seen.GONE
+    if lost.sum() >= 2:
+        return Seen.GONE if change.gained[_INSIDE].sum() >= 2 else Seen.PART
+    return Seen.MORE if change.gained.sum() >= 2 else Seen.SAME
+
+
+class Track:
+    def __init__(self, moment: Moment, box: Box, velocity: tuple[float, float], since: float) -> None:
+        """Start at `moment`, and look back for the line's first frame, no further than `since`."""
+        self.box, self.velocity = box, velocity
+        self.time = self.born = self.whole_at = moment.time
+        self.path = [(moment.time, box)]
+        self.scores = [box.score]
+        self.samples = 0
+        self.end = math.inf
+        self.state = Seen.SAME
+        self.template = view(moment.frame.grey, box)
+        self._height = min(max(box.height, CROP_HEIGHTS[0]), CROP_HEIGHTS[1])
+        across, down = (margin * self._height for margin in SURROUNDINGS)
+        self._inner = Box(0, 0, box.width / box.height * self._height, self._height).moved(across, down)
+        self._size = (round(self._inner.right + across), round(self._inner.bottom + down))
+        self._total, self._count = np.zeros(self._size[::-1], np.float32), 0
+        self._take_in(moment.frame.grey)
+        self.start = moment.when(self._shows, since)
+
+    @property
+    def moving(self) -> bool:
+        return math.hypot(*self.velocity) > 0.3 * self.box.height
+
+    def expected(self, time: float) -> Box:
+        return self.box.moved(self.velocity[0] * (time - self.time), self.velocity[1] * (time - self.time))
+
+    def follow(self, moment: Moment) -> bool:
+        """Whether the line is still there; if not, its end is set."""
+        if self.look(moment.frame, self.expected(moment.time)):
+            return True
+        if moment.later and not moment.held and self._shows(moment.later):  # a dropout, a flash or a bad frame
+            return True
+        if self.state is Seen.PART and moment.time - self.whole_at > LONGEST_WIPE:
+            self.end = self._wiped_at
+        else:
+            self.end = moment.when(lambda frame: not self._shows(frame), self.time)
+        return False
+
+    def look(self, frame: Frame, box: Box, slack: int = 3) -> bool:
+        """Look for the line at about `box`, and move there if it is found."""
+        state, box, now = self._find(frame.grey, box, slack + 3 * self.moving)
+        if state is Seen.GONE or (state is Seen.PART and frame.time - self.whole_at > LONGEST_WIPE):
+            return False
+        if state is Seen.PART and self.state is not Seen.PART:
+            self._wiped_at = (self.time + frame.time) / 2
+        (x, y), (old_x, old_y), elapsed = box.centre, self.box.centre, frame.time - self.time
+        self.velocity = ((x - old_x) / elapsed, (y - old_y) / elapsed)
+        if not self.moving or math.hypot(x - old_x, y - old_y) < 0.2 * box.height:  # jitter foretells nothing
+            self.velocity = (0, 0)
+        if box != self.box:
+            self.path += [(self.time, self.box), (frame.time, box)][self.path[-1][0] == self.time :]
+        self.box, self.time, self.state, self.end = box, frame.time, state, math.inf
+        if state is not Seen.PART:
+            self.whole_at = frame.time
+        if state is Seen.SAME:
+            cv2.accumulateWeighted(now, self.template, max(1 / (self.samples + 1), 0.1))
+            self._take_in(frame.grey)
+        return True
+
+    def _find(self, grey: Grey, box: Box, slack: int) -> tuple[Seen, Box, Array]:
+        now = view(grey, box)
+        if cv2.norm(self.template, now, cv2.NORM_L1) > 1.5 * now.size:
+            moved = aligned(self.template, grey, box, slack)
+            if moved != box and (state := seen(self.template, there := view(grey, moved))) is not Seen.GONE:
+                return state, moved, there
+        return seen(self.template, now), box, now
+
+    def _shows(self, frame: Frame) -> bool:
+        box = self.expected(frame.time)
+        if not self.moving and seen(self.template, view(frame.grey, box)) is not Seen.GONE:
+            return True
+        state = self._find(frame.grey, box, 3 + 3 * self.moving)[0]
+        return state is not Seen.GONE
+
+    def _take_in(self, grey: Grey) -> None:
+        """Add a frame to the average: every sample at first, then ever fewer."""
+        self.samples += 1
+        if self.samples >= self._count**1.7 / 3:
+            picture = resample(grey, self.box.centre, self.box.height / self._height, self._size, cv2.INTER_CUBIC)
+            if self.samples == 2 and self.moving:  # the first may have been half hidden
+                self._total[:], self._count = 0, 0
+            if self._count < 3:
+                self._single = picture
+            self._total += picture
+            self._count += 1
+
+    def sighting(self, frame_height: int) -> Sighting:
+        times, boxes = np.array([time for time, _ in self.path]), np.array([box for _, box in self.path])
+        (x, y), (first_x, first_y), height = self.box.centre, self.path[0][1].centre, self.box.height
+        rolls = abs(y - first_y) > max(1.5 * height, 3 * abs(x - first_x))
+        start, end = self.start, self.end
+        if rolls:  # It entered and left a little before and after it could be seen whole.
+            speed = abs(y - first_y) / (times[-1] - times[0])
+            entering, leaving = (first_y, frame_height - y) if y > first_y else (frame_height - first_y, y)
+            entered, left = times[0] - (entering + height / 2) / speed, self.time + (leaving + height / 2) / speed
+            start = max(entered, 0) if 0 < start - entered < 2.5 * height / speed and start > 0 else start
+            end = left if 0 < left - end < 2.5 * height / speed else end
+        return Sighting(
+            start,
+            end,
+            "roll" if rolls else "static",
+            lambda time: Box(*(float(np.interp(time, times, side)) for side in boxes.T)),
+            not rolls and np.ptp(boxes[:, :4], axis=0).max() > 0.6 * height,
+            [self._total / self._count, self._single][: self._count],
+            self._inner._replace(score=float(np.mean(self.scores))),
+        )

@@ -1,0 +1,219 @@
+"""From samples to sightings: follow the lines that are known, look for new ones, hand on those that have ended."""
+
+import math
+from collections.abc import Callable
+
+from indexer.arrays import Grey
+from indexer.errors import UndecodableError
+from indexer.vision.attention import Attention
+from indexer.vision.box import Box
+from indexer.vision.crawl import Crawl
+from indexer.vision.match import compare
+from indexer.vision.moments import PERIOD, Frame, Moment
+from indexer.vision.sighting import Sighting
+from indexer.vision.track import Seen, Track, seen
+from indexer.vision.views import aligned, displacement, view
+
+Localizer = Callable[[Grey, Box], list[Box]]
+
+MAX_LINES_A_FRAME = 1000
+SHORTEST_LIFE = 0.25
+LONGEST_DROPOUT = 0.3
+TYPING_PAUSE = 1.3
+CRAWL_SPEEDS = (1.0, 30.0)
+"""In line heights a second. Anything slower is a drift."""
+_UNSEEN = 0.3
+"""The score for a look in which the localizer did not find a line that is being followed."""
+
+
+class Tracker:
+    def __init__(self, localize: Localizer, frame_height: int) -> None:
+        self._localize, self._frame_height = localize, frame_height
+        self._attention = Attention()
+        self._tracks: list[Track] = []
+        self._ended: list[Track] = []  # They may yet come back.
+        self._crawls: list[Crawl] = []
+        self._previous: Frame | None = None
+
+    def step(self, moment: Moment) -> list[Sighting]:
+        lost = [track for track in self._tracks if not track.follow(moment)]
+        self._tracks = [track for track in self._tracks if track not in lost]
+        self._ended += lost
+        sightings = self.step_crawls(moment)
+        known = [track.box for track in self._tracks] + [crawl.box for crawl in self._crawls]
+        urgent = [track.box for track in lost + self._tracks if track in lost or track.state is Seen.MORE]
+        for region in self._attention.regions(moment, known, urgent):
+            self._take(moment, region, self._localize(moment.frame.grey, region))
+        self._previous = moment.frame
+        over = [track for track in self._ended if moment.time - track.end > (4 if track.moving else 2) * PERIOD]
+        self._ended = [track for track in self._ended if track not in over]
+        return sightings + self._sightings(over)
+
+    def step_crawls(self, moment: Moment) -> list[Sighting]:
+        crawls, self._crawls = self._crawls, [crawl for crawl in self._crawls if crawl.follow(moment)]
+        return [item for crawl in crawls for item in crawl.take_items()]
+
+    def crawls_since(self) -> float:
+        """When the oldest ticker item that is still on its way came on screen."""
+        return min((crawl.pending_since for crawl in self._crawls), default=math.inf)
+
+    def end_tracks(self, time: float) -> list[Sighting]:
+        for track in self._tracks:
+            track.end = time
+        sightings = self._sightings(self._ended) + self._sightings(self._tracks, cut_short=True)
+        self._tracks, self._ended = [], []
+        for sighting in sightings:
+            sighting.end = min(sighting.end, time)
+        return sightings
+
+    def end_crawls(self, time: float) -> list[Sighting]:
+        crawls, self._crawls = self._crawls, []
+        for crawl in crawls:
+            crawl.end = time
+        return [item for crawl in crawls for item in crawl.take_items()]
+
+    def _sightings(self, tracks: list[Track], cut_short: bool = False) -> list[Sighting]:
+        """Leave out flickers, and what was only glimpsed in passing."""
+        return [
+            track.sighting(self._frame_height)
+            for track in tracks
+            if (track.end - track.start >= SHORTEST_LIFE or cut_short or track.start == 0)
+            and not (track.moving and track.samples < (1 if cut_short else 3))
+        ]
+
+    def _take(self, moment: Moment, region: Box, boxes: list[Box]) -> None:
+        if len(boxes) > MAX_LINES_A_FRAME:
+            raise UndecodableError(f"more than {MAX_LINES_A_FRAME} lines in one frame, at {moment.time:.1f} s")
+        unseen = {track for track in self._tracks if region.overlap(track.box) > 0.99 * track.box.area}
+        for box in sorted(boxes, key=lambda box: -box.score):
+            for crawl in self._crawls:
+                box = _beside(box, crawl.box)
+            if box.width <= 0:
+                continue
+            under = [track for track in self._tracks if track.box.overlap(box) > 0.4 * min(box.area, track.box.area)]
+            inline = [track for track in under if _in_line(track.box, box)]
+            for track in unseen.intersection(inline):
+                track.scores.append(box.score)
+            unseen.difference_update(inline)
+            if inline:
+                self._extend(moment, box, inline)
+            elif all(box.score > max(track.scores) + 0.05 for track in under):
+                self._begin(moment, box)
+        for track in unseen:
+            track.scores.append(_UNSEEN)
+
+    def _extend(self, moment: Moment, box: Box, parts: list[Track]) -> None:
+        """`box` holds lines that are being followed. If it holds more, they were typed on, or only half found."""
+        uncovered = box.width - sum(box.shared_width(part.box) for part in parts)
+        typed = any(part.state is Seen.MORE for part in parts)
+        if uncovered < (0.25 if typed else 0.8) * box.height or not self._previous or parts[0].born == moment.time:
+            return
+        for part in parts:
+            box = box._replace(left=min(box.left, part.box.left), right=max(box.right, part.box.right))
+        velocity, elapsed = parts[0].velocity, self._previous.time - moment.time
+        before = view(self._previous.grey, box.moved(velocity[0] * elapsed, velocity[1] * elapsed))
+        change = compare(before, view(moment.frame.grey, box))
+        letters = (change.kept | change.gained).sum() * box.height / 4
+        if not typed and letters < box.width - uncovered / 2:
+            return
+        settled = any(moment.time - part.born > TYPING_PAUSE for part in parts)
+        if change.gained.sum() >= 2 and settled:
+            whole = Track(moment, box, velocity, self._previous.time)
+            template = view(moment.frame.grey, box)
+            whole.start = moment.when(lambda frame: seen(template, view(frame.grey, box)) is Seen.SAME, whole.start - 1)
+            for part in parts:
+                part.end = whole.start
+            self._ended += parts
+        elif max(part.start for part in parts) - min(part.start for part in parts) < TYPING_PAUSE:
+            whole = Track(moment, box, velocity, moment.time)
+            whole.start, whole.samples = min(part.start for part in parts), parts[0].samples
+            whole.path[:0] = [(time, box.moved(0, old.top - parts[0].box.top)) for time, old in parts[0].path[:-1]]
+        else:
+            return
+        self._tracks = [track for track in self._tracks if track not in parts] + [whole]
+
+    def _begin(self, moment: Moment, box: Box) -> None:
+        velocity = _velocity(moment, box)
+        if velocity is None or self._resume(moment, box, velocity):
+            return
+        across, down = abs(velocity[0]), abs(velocity[1])
+        before = [track for track in self._ended if track.expected(moment.time).overlap(box) > 0.3 * box.area]
+        if across > CRAWL_SPEEDS[0] * box.height and down < 0.15 * across:
+            if not any(_in_line(crawl.box, box) for crawl in self._crawls):
+                self._crawls.append(Crawl(moment, box, velocity[0], Track(moment, box, velocity, -math.inf).start))
+        elif not down or (_well_inside(box, self._frame_height) and not any(track.moving for track in before)):
+            since = max((track.end for track in before), default=-math.inf)
+            track = Track(moment, box, velocity, since - 1e-3)
+            track.start = max(track.start, min(since, moment.time))
+            self._tracks.append(track)
+
+    def _resume(self, moment: Moment, box: Box, velocity: tuple[float, float]) -> bool:
+        """Whether `box` is a line that was lost a moment ago, by a dropout or by a change of pace."""
+
+        def distance(track: Track) -> float:
+            return math.dist(track.expected(moment.time).centre, box.centre)
+
+        for track in sorted(self._ended, key=distance)[:12]:
+            zoom, (x, y), (old_x, old_y) = box.width / track.box.width, box.centre, track.box.centre
+            stepped_up = abs(x - old_x) < box.height / 2 and 0 < old_y - y < 2.5 * box.height
+            reach = 10 if track.moving or any(velocity) or stepped_up else 0.6
+            if not 0.75 < zoom < 1.33 or distance(track) > reach * box.height or track.time >= moment.time:
+                continue
+            if moment.time - track.end > PERIOD + LONGEST_DROPOUT:
+                continue
+            there = track.box.moved(x - old_x, y - old_y)
+            if reach < 1 and (track.state is Seen.PART or self._absent_for_long(moment, track)):
+                continue
+            if track.look(moment.frame, there, 6) or track.look(moment.frame, there.zoomed(zoom), 6):
+                track.velocity = velocity
+                self._ended.remove(track)
+                self._tracks.append(track)
+                return True
+        return False
+
+    def _absent_for_long(self, moment: Moment, track: Track) -> bool:
+        if moment.time - track.end <= LONGEST_DROPOUT:
+            return False
+        return moment.when(track._shows, track.end) - track.end > LONGEST_DROPOUT + PERIOD * (len(track.path) > 1)
+
+
+def _velocity(moment: Moment, box: Box) -> tuple[float, float] | None:
+    """Pixels a second, or None for something that is not there a few frames before or after."""
+    if moment.held:
+        return 0, 0
+    middle = box.grown(min(0, 7 * box.height - box.width / 2), 0)
+    template = view(moment.frame.grey, middle)
+    neighbours = [frame for frame in (moment.later, moment.earlier) if frame]
+    for far in (False, True):
+        for frame in neighbours:
+            elapsed, guess = frame.time - moment.time, middle
+            if far:
+                reach = min(CRAWL_SPEEDS[1] * abs(elapsed), 8)
+                guess = middle.moved(*displacement(moment.frame.grey, middle, frame.grey, reach))
+            found = aligned(template, frame.grey, guess)
+            if seen(template, view(frame.grey, found)) is not Seen.GONE or (far and _runs_on(template, frame, found)):
+                across, down = found.centre[0] - middle.centre[0], found.centre[1] - middle.centre[1]
+                jitter = max(1.2, 0.08 * box.height)
+                return (across / elapsed, down / elapsed) if math.hypot(across, down) > jitter else (0, 0)
+    return (0, 0) if moment.is_end and (not neighbours or box.score > 0.8) else None
+
+
+def _runs_on(template: Grey, frame: Frame, box: Box) -> bool:
+    """Whether most of a line is found again, though its ends may have slid under something."""
+    return bool(compare(template, view(frame.grey, box)).kept.mean() > 0.55)
+
+
+def _in_line(a: Box, b: Box) -> bool:
+    return a.shared_height(b) > 0.5 * max(a.height, b.height)
+
+
+def _well_inside(box: Box, frame_height: int) -> bool:
+    return 0.2 * box.height < box.top and box.bottom < frame_height - 0.25 * box.height
+
+
+def _beside(box: Box, ticker: Box) -> Box:
+    """What lies of `box` outside a ticker's window, such as its label; no width if that is too little."""
+    if box.shared_height(ticker) < 0.4 * box.height or box.shared_width(ticker) <= 0:
+        return box
+    rest = max(box._replace(right=ticker.left), box._replace(left=ticker.right), key=lambda part: part.width)
+    return rest if rest.width > 2 * box.height else box._replace(right=box.left)

@@ -1,0 +1,80 @@
+"""Cut a line out of a frame at a standard size, and find it again when it has moved."""
+
+import cv2
+import numpy as np
+
+from indexer.arrays import Array, Grey
+from indexer.vision.box import Box
+from indexer.vision.match import COLUMN, LINE_HEIGHT, VIEW_HEIGHT
+
+VIEW_MARGIN = 2 * COLUMN
+
+
+def resample(
+    grey: Grey, centre: tuple[float, float], step: float, size: tuple[int, int], method: int = cv2.INTER_LINEAR
+) -> Array:
+    """A float32 picture of `size` (width, height) around `centre`, each of its pixels `step` of the frame's."""
+    (x, y), (width, height) = centre, size
+    left = min(max(int(x - (width / 2 + 2) * step), 0), grey.shape[1] - 1)
+    top = min(max(int(y - (height / 2 + 2) * step), 0), grey.shape[0] - 1)
+    bottom, right = int(y + (height / 2 + 2) * step) + 2, int(x + (width / 2 + 2) * step) + 2
+    piece, x, y = grey[top : max(bottom, top + 1), left : max(right, left + 1)], x - left, y - top
+    while step >= 1.7 and min(piece.shape) >= 2:
+        rows, columns = piece.shape[0] // 2, piece.shape[1] // 2
+        piece, x, y, step = cv2.resize(piece[: 2 * rows, : 2 * columns], (columns, rows)), x / 2, y / 2, step / 2
+    grid = np.array([[step, 0, x - 0.5 - (width - 1) / 2 * step], [0, step, y - 0.5 - (height - 1) / 2 * step]])
+    flags = method | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(piece, grid, size, flags=flags, borderMode=cv2.BORDER_REPLICATE).astype(np.float32)
+
+
+def view(grey: Grey, box: Box, slack: tuple[int, int] = (0, 0)) -> Array:
+    """The line as `match.compare` takes it, with `slack` more pixels on each side to search in."""
+    step = box.height / LINE_HEIGHT
+    width = COLUMN * max(1, round(box.width / step / COLUMN + 1e-4)) + 2 * VIEW_MARGIN
+    return resample(grey, box.centre, step, (width + 2 * slack[0], VIEW_HEIGHT + 2 * slack[1]))
+
+
+def strokes(picture: Array) -> Array:
+    """Fine detail only, so that light and panels behind a line don't sway a match."""
+    return picture - cv2.blur(picture, (7, 7))
+
+
+def best_shift(template: Array, area: Array) -> tuple[float, float, float]:
+    """How far from the middle of `area` the `template` fits best, across and down, and the correlation there."""
+    fit = cv2.matchTemplate(area, template, cv2.TM_CCOEFF_NORMED)
+    rows, columns = fit.shape
+    _, best, _, (x, y) = cv2.minMaxLoc(fit)
+    across = x + _peak(fit[y, x - 1 : x + 2]) - (columns - 1) / 2
+    return across, y + _peak(fit[y - 1 : y + 2, x]) - (rows - 1) / 2, best
+
+
+def _peak(three: Array) -> float:
+    """Where the parabola through three neighbouring values peaks."""
+    if len(three) < 3:
+        return 0.0
+    before, at, after = three.tolist()
+    return (after - before) / (4 * at - 2 * before - 2 * after + 1e-9)
+
+
+def aligned(template: Array, grey: Grey, box: Box, slack: int = 3) -> Box:
+    """`box`, moved and zoomed by up to `slack` view pixels to where `template` lies; as it was if that is nowhere."""
+    area, template = strokes(view(grey, box, (slack, slack))), strokes(template)[2:-2]
+    area, width = area[2:-2], template.shape[1]
+    cuts = [(0, width)] if width < 6 * LINE_HEIGHT else [(0, min(width // 2, 96)), (max(width // 2, width - 96), width)]
+    fits = [best_shift(template[:, a:b], area[:, a : b + 2 * slack]) for a, b in cuts]
+    fits = [fit for fit in fits if fit[2] > 0.55]
+    if all(abs(across) < 0.3 and abs(down) < 0.3 for across, down, _ in fits):
+        return box
+    step = box.height / LINE_HEIGHT
+    (left, high, _), (right, low, _) = fits[0], fits[-1]
+    stretch = (right - left) / (width - cuts[0][1]) if abs(right - left) > 0.5 else 0
+    return box.moved((left + right) / 2 * step, (high + low) / 2 * step).zoomed(1 + stretch)
+
+
+def displacement(grey: Grey, box: Box, other: Grey, reach: float) -> tuple[float, float]:
+    """Where the middle of the line lies in `other`, within `reach` line heights, as a shift in pixels."""
+    step, width = box.height / 8, max(8, min(96, round(8 * box.width / box.height)))
+    template = strokes(resample(grey, box.centre, step, (width, 12)))
+    area = resample(other, box.centre, step, (width + 2 * round(8 * reach), 12 + 2 * round(5 * reach)))
+    across, down, _ = best_shift(template, strokes(area))
+    return across * step, down * step
