@@ -76,6 +76,9 @@ def test_exact_matches(tmp_path, query, text):
         ("10000", "10,000 march"),
         ("10,000", "10000 march"),
         ("北京大学", "北京太学今天开学"),
+        ("北京大学开学", "在北京学开学"),
+        ("北京大学", "京大学"),
+        ("run 5", "RUN 5km"),
         ("новости", "НОВОСТН"),
     ],
 )
@@ -97,7 +100,7 @@ def test_forgiven_misreadings(tmp_path, query, text):
         ("covid19", ["COVID18"]),
         ("505", ["SOS"]),
         ("sos", ["505"]),
-        ("一九八四", ["一九八五"]),
+        ("一九八四", ["一九八五", "一九八"]),
         ("北京", ["南京", "京北"]),
         ("cat", ["car", "education"]),
         ("mayor", ["manner"]),
@@ -150,6 +153,13 @@ def test_a_phrase_runs_over_the_stacked_lines_of_one_caption(tmp_path):
     assert found("北京大学", index, exact=True) == ["北京 大学"]
     for apart in ("weather alexandria", "alexandria live", "york giants", '"cortez alexandria"', "大学 other"):
         assert found(apart, index) == []
+
+
+def test_a_phrase_runs_over_the_pieces_of_one_line(tmp_path):
+    pieces = [("Film fund", 0.42, 0.7), ("Supported by the", 0.1, 0.7), ("of Norway", 0.3, 0.76), ("LIVE", 0.85, 0.7)]
+    index = write_index(tmp_path / "index", {"a.mp4": [line(t, left=x, top=y, width=0.3) for t, x, y in pieces]})
+    assert found('"the film fund of norway"', index) == ["Supported by the Film fund of Norway"]
+    assert found("fund live", index) == []
 
 
 def test_a_phrase_runs_over_rolling_lines_but_not_into_the_next_column(tmp_path):

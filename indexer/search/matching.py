@@ -11,7 +11,7 @@ from indexer.arrays import Array
 from indexer.search.columns import run_starts, stable_order
 from indexer.search.query import Query
 from indexer.search.segment import Segment
-from indexer.search.vocabulary import SPACING, WRONG_LETTER
+from indexer.search.vocabulary import FAR_FETCHED, SPACING, WRONG_LETTER
 from indexer.words import UNSPACED
 
 REACH = 3
@@ -91,6 +91,9 @@ class Matcher:
             spans = _union(_extend(spans, self._word(n), 1), _extend(spans, self._joined(n - 1, n + 1), 0))
         if len(words) > 2:
             spans = _union(spans, self._joined(0, len(self.query.words)))
+        return self._in_one_caption(spans)
+
+    def _in_one_caption(self, spans: Spans) -> Spans:
         if spans.first is spans.last:
             return spans
         caption, line_at = self.segment.caption, self.segment.line_at
@@ -161,18 +164,33 @@ class Matcher:
         return read_to.get(len(word), _NONE)
 
     def _unspaced(self, run: str) -> Spans:
-        """Where a run of Chinese or Japanese characters stands. Of four or more, one may be wrong, but no numeral."""
-        known, word_at = self.segment.vocabulary.look_up(tuple(run)), self.segment.word_at
-        allowed = 0 if self.query.exact or len(run) < 4 else 1
+        """Where a run of Chinese or Japanese characters stands. Of four or more, one may be wrong or lost."""
+        known, size = self.segment.vocabulary.look_up(tuple(run)), len(run)
+        forgiving = size >= 4 and not self.query.exact
         places = [self._occurrences(known.get(character, {})).first for character in run]
-        rarest = sorted(range(len(run)), key=lambda n: len(places[n]))[: allowed + 1]
-        first = np.unique(np.concatenate([places[n] - n for n in rarest]))
-        first = first[(first >= 0) & (first + len(run) <= len(word_at))]
-        wrong = np.zeros(len(first), np.int32)
-        for n, character in enumerate(run):
-            wrong += (word_at[first + n] != min(known.get(character, [-1]))) * (2 if character.isnumeric() else 1)
-            first, wrong = first[wrong <= allowed], wrong[wrong <= allowed]
-        return Spans(first, first + (len(run) - 1), wrong * WRONG_LETTER)
+        rarest = sorted(range(size), key=lambda n: len(places[n]))[: 1 + forgiving]
+        first = np.unique(np.concatenate([places[n] - n + lost for n in rarest for lost in range(1 + forgiving)]))
+        first = first[first >= 0]
+        stretch, word_at = first[:, None] + np.arange(size), self.segment.word_at
+        read = np.where(stretch < len(word_at), word_at.take(stretch, mode="clip"), -2) if len(first) else stretch
+        wanted = np.array([min(known.get(character, [-1])) for character in run])
+        right = read == wanted
+
+        def spans(rows: Array, length: int, cost: int) -> Spans:
+            rows = rows & (first + length <= len(word_at))
+            return self._in_one_caption(Spans(first[rows], first[rows] + (length - 1), np.full_like(first[rows], cost)))
+
+        exact = spans(right.all(axis=1), size, 0)
+        if not forgiving:
+            return exact
+        fault = right.argmin(axis=1)
+        rest = np.arange(size) > fault[:, None]
+        pardonable = ~np.array([character.isnumeric() for character in run])[fault]
+        wrong = (right | ~rest).all(axis=1)
+        lost = ((read[:, :-1] == wanted[1:]) | ~rest[:, 1:]).all(axis=1)
+        return _union(
+            exact, spans(pardonable & wrong, size, WRONG_LETTER), spans(pardonable & lost, size - 1, FAR_FETCHED)
+        )
 
     def _scattered(self) -> Spans:
         """Where all the terms stand near each other in a caption, in any order."""

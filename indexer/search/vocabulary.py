@@ -92,15 +92,9 @@ class Vocabulary(NamedTuple):
         letters = len(_NUMBERS.sub("", word))
         mistakes = 2 if letters >= 12 else 1 if letters >= (3 if in_context else 4) else 0
         found = {}
-        if len(word) >= 4 or (len(word) == 3 and word.isdigit()):
-            inner = _bits(word)
-            holders = np.flatnonzero(self.signature & inner == inner)
-            holders = holders[self.length[holders] > len(word)]
-            if len(holders) > 50:  # the pairs of a short word turn up in many others
-                holders = holders[as_numpy(pc.match_substring_regex(take(self.words, holders), _pattern(word)))]
-            for number, read in self._spell(holders):
-                if cost := _cost_as_part(word, read):
-                    found[number] = cost
+        for number, read in self._spell(self._holding(word, in_context)):
+            if cost := _cost_as_part(word, read):
+                found[number] = cost
         if mistakes:
             whole, slack = _bits(f" {word} "), mistakes if letters > 3 else 0
             near = np.flatnonzero(np.bitwise_count(self.signature & whole) >= whole.bit_count() - 2 * mistakes)
@@ -112,6 +106,20 @@ class Vocabulary(NamedTuple):
                 if 0 < wrong <= mistakes and (_NUMBERS.findall(read) == digits if digits else not read.isdigit()):
                     found[number] = WRONG_LETTER if wrong == 1 and letters > 3 else FAR_FETCHED
         return found
+
+    def _holding(self, word: str, in_context: bool) -> Array:
+        """The longer words that `word` may be a part of."""
+        if len(word) >= (3 if word.isdigit() else 4):
+            bits, longest = _bits(word), 255
+        elif word.isdigit() and in_context:  # a small number with its unit, as in 5km
+            bits, longest = _bits(f" {word}"), len(word) + 2
+        else:
+            return np.zeros(0, int)
+        numbers = np.flatnonzero(self.signature & bits == bits)
+        numbers = numbers[(self.length[numbers] > len(word)) & (self.length[numbers] <= longest)]
+        if len(numbers) > 50:  # the pairs of a short word turn up in many others
+            numbers = numbers[as_numpy(pc.match_substring_regex(take(self.words, numbers), _pattern(word)))]
+        return numbers
 
     def _spell(self, numbers: Array) -> list[tuple[int, str]]:
         return list(zip(numbers.tolist(), take(self.words, numbers).to_pylist(), strict=True)) if len(numbers) else []
