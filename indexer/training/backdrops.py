@@ -45,6 +45,23 @@ def cut(random: Random, picture: Grey, height: int, width: int) -> Grey:
     return cv2.flip(piece, 1) if random.random() < 0.5 else piece
 
 
+def add_thumbnails(random: Random, picture: Array, sources: list[Grey]) -> None:
+    """Paste a row of small pictures, square or round, or a banner, in place. From afar these pass for letters."""
+    height = round(2 ** random.uniform(3, 6.2))
+    width = round(height * random.choice([1, 1, random.uniform(0.6, 1.8), random.uniform(2, 6)]))
+    x, y, source = random.randrange(picture.shape[1]) // 2, random.randrange(picture.shape[0]), random.choice(sources)
+    shape, gap, alike = np.ones((height, width), np.uint8), random.randint(1, height), random.random() < 0.4
+    if random.random() < 0.3:
+        shape[:] = 0
+        cv2.ellipse(shape, ((width / 2, height / 2), (width, height), 0), 1, -1)
+    for left in range(x, picture.shape[1], width + gap)[: random.choice([1, 1, 2, 3, 5, 8])]:
+        source = source if alike else random.choice(sources)
+        small = cv2.resize(source[::4, ::4], (width, height), interpolation=cv2.INTER_AREA)
+        place = picture[y : y + height, left : left + width]
+        rows, columns = place.shape
+        np.copyto(place, small[:rows, :columns], where=shape[:rows, :columns] > 0)
+
+
 def add_graphics(random: Random, picture: Array) -> None:
     """Draw rules, boxes, scribbles and rows of repeated shapes (windows, railings, meters), in place."""
     height, width = picture.shape

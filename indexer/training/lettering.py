@@ -67,6 +67,8 @@ class Style:
     outline: float = 0.0
     shadow: float = 0.0
     glow: float = 0.0
+    bloom: float = 0.0
+    tilt: float = 0.0
     edge_grey: float = 0
     shading: float = 0.0
     opacity: float = 1.0
@@ -86,9 +88,11 @@ def random_style(random: Random, font: Path, height: float) -> Style:
         slant=sometimes(0.05, 0.1, 0.3),
         heavier=height > 8 and random.random() < 0.15,
         pixelated=height > 7 and random.random() < 0.06,
-        outline=sometimes(0.25, 0.04, 0.14) if height > 9 else 0.0,
+        outline=sometimes(0.28, 0.04, 0.14) if height > 9 else 0.0,
         shadow=sometimes(0.2, 0.04, 0.12),
         glow=sometimes(0.14, 0.05, 0.4),
+        bloom=sometimes(0.1, 0.03, 0.085) if height > 12 else 0.0,
+        tilt=sometimes(0.08, -0.05, 0.05),
         shading=sometimes(0.1, -70, 70),
         opacity=sometimes(0.1, 0.6, 1.0, 1.0),
     )
@@ -120,8 +124,10 @@ def letter(text: str, style: Style) -> tuple[Array, Box]:
     ink = np.asarray(canvas)
     if style.heavier:
         ink = cv2.dilate(ink, np.ones((1 + size // 24, 2 + size // 24), np.uint8))
-    if style.slant:
-        ink = cv2.warpAffine(ink, np.array([[1, -style.slant, style.slant * baseline], [0, 1, 0]]), canvas.size)
+    if style.slant or style.tilt:
+        tilt = style.tilt * min(1, 6 * height / canvas.width)
+        skew = np.array([[1, -style.slant, style.slant * baseline], [tilt, 1, -tilt * canvas.width / 2]])
+        ink = cv2.warpAffine(ink, skew, canvas.size)
     first, _, length, _ = cv2.boundingRect(ink)
     scale = style.height / height
     columns, rows = max(2, round(canvas.width * scale * style.stretch)), max(2, round(canvas.height * scale))
@@ -145,6 +151,8 @@ def paint(picture: Array, ink: Array, left: int, top: int, style: Style) -> None
     def coat(cover: Array, grey: float | Array) -> None:
         region[:] += (grey - region) * cover * style.opacity
 
+    if style.bloom:  # Overexposed film and tube cameras swell letters until they run together.
+        ink = body = np.minimum(2.2 * cv2.GaussianBlur(ink, (0, 0), style.bloom * style.height), 1)
     if style.glow:
         halo = cv2.blur(ink, (max(2, round(2 * style.glow * style.height)),) * 2)
         coat(np.minimum(halo * 1.3, 0.8), style.edge_grey if style.outline or style.shadow else style.grey)

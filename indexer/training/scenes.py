@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from indexer.arrays import Array, Grey
-from indexer.training.backdrops import add_graphics, cut, load_pictures, wear
+from indexer.training.backdrops import add_graphics, add_thumbnails, cut, load_pictures, wear
 from indexer.training.lettering import SYSTEM_FONTS, Style, find_fonts, letter, paint, pick_font, random_style
 from indexer.training.phrases import phrase
 from indexer.vision.box import Box
@@ -72,6 +72,8 @@ class Scenes:
             top, left = random.randrange(height - 8), random.choice([0, random.randrange(width - 8)])
             inset = picture[top : top + random.randint(8, height), left : left + random.randint(width // 4, 2 * width)]
             inset[:] = cut(random, random.choice(self.pictures), *inset.shape) * (random.random() < 0.75)
+        if random.random() < 0.2:
+            add_thumbnails(random, picture, self.pictures)
         if random.random() < 0.35:
             add_graphics(random, picture)
         return picture
@@ -94,21 +96,29 @@ class Scenes:
         longest = min(9, max(1, round(picture.shape[1] / height / 3)))
         x, y = random.uniform(-0.15, 0.8) * picture.shape[1], random.uniform(-0.05, 0.95) * picture.shape[0]
         two_columns, centred = random.random() < 0.2, random.random() < 0.3
-        placed = []
+        mixed, placed = random.random() < 0.3, []
         for row in range(rows):
+            if row and mixed:  # a name over a title, or a poster's lines
+                smaller = min(max(height * 2 ** random.uniform(-0.9, 0.7), self.heights[0]), self.heights[1])
+                font = random.choice([style.font, pick_font(random, self.fonts[script])])
+                y += pitch + 0.1 * height
+                style, pitch, height = replace(style, font=font, height=smaller), pitch * smaller / height, smaller
+            elif row:
+                y += pitch
             for column in range(1 + two_columns):
                 text = phrase(random, script, random.randint(1, min(longest, 2) if two_columns else longest))
+                text = text[: random.randint(2, 4)].strip() if random.random() < 0.1 else text
                 ink, box = letter(text, style)
                 if column:
                     start = x + height * random.uniform(1.4, 3.5) * (1 + 2 * style.spacing) * max(1, style.stretch)
                 else:
                     start = x - box.width * (1 if two_columns else 0.5 * centred)
-                left, top = round(start - box.left), round(y + row * pitch - box.top)
+                left, top = round(start - box.left), round(y - box.top)
                 box = box.moved(left, top)
                 if box.width < 1 or any(box.grown(1.5 * height, 0.1 * height).overlap(other) for other in taken):
                     continue
                 if box.overlap(Box(0, 0, *picture.shape[::-1])):
-                    placed.append((Label(text, box), ink, left, top))
+                    placed.append((Label(text, box), ink, left, top, height))
         if not placed:
             return []
         boxes = np.array([label.box[:4] for label, *_ in placed])
@@ -116,8 +126,8 @@ class Scenes:
         if any(area.overlap(other) for other in taken):
             return []
         style = self.stand_out(picture, area, style, taken)
-        for _, ink, left, top in placed:
-            paint(picture, ink, left, top, style)
+        for _, ink, left, top, height in placed:
+            paint(picture, ink, left, top, replace(style, height=height))
         taken.append(area)
         return [label for label, *_ in placed]
 
@@ -126,13 +136,13 @@ class Scenes:
         random = self.random
         behind = area.cut(picture)
         panel = area.grown(style.height * random.uniform(0.2, 3), style.height * random.uniform(0.1, 0.7))
-        busy = behind.std() > (25 if style.height < 10 else 50) and not style.outline
+        busy = behind.std() > (22 if style.height < 10 else 50) and not style.outline
         if random.random() < (0.75 if busy else 0.25):
             region = (area if any(panel.overlap(other) for other in taken) else panel).cut(picture)
             grey = random.choice([10, 245, random.randrange(256)])
             region += (grey - region) * random.choice([1, random.uniform(0.5, 1)])
         mean, spread = (float(value[0, 0]) for value in cv2.meanStdDev(behind))
-        least = min(120, (28 if style.height > 10 else 50) + 1.5 * spread) / style.opacity
+        least = min(120, (25 if style.height > 10 else 60) + 1.5 * spread) / style.opacity
         greys = [grey for grey in range(0, 256, 5) if abs(grey - mean) >= least] or [255 * (mean < 128)]
         if style.outline and random.random() < 0.7:
             greys = [255, 235, 210, 170, 0]

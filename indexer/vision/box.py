@@ -7,7 +7,7 @@ from indexer.arrays import Array
 
 
 class Box(NamedTuple):
-    """One line, from its capitals to just below its baseline, in pixels, and the localizer's score for it, from 0 to 1."""
+    """One line, from its capitals to just below its baseline, in pixels, and the localizer's score, from 0 to 1."""
 
     left: float
     top: float

@@ -1,5 +1,7 @@
 """Cut the strip of a ticker into items, by its ink alone, so that it works in any script and without OCR."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 
@@ -62,7 +64,7 @@ def items(strip: Array, height: int, cut_head: bool, cut_tail: bool) -> list[tup
     found = words(mask)
     if not found:
         return []
-    gaps = [after[0] - before[1] for before, after in zip(found, found[1:], strict=False)]
+    gaps = [after[0] - before[1] for before, after in pairwise(found)]
     space = min(float(np.quantile(gaps, 0.4)), 0.75 * height) if len(gaps) > 3 else 0.45 * height
     wide = max(0.8 * height, 2.1 * space)
     groups: list[list[tuple[int, int]]] = [[]]

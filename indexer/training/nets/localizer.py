@@ -1,16 +1,19 @@
 """The localizer's net and its training."""
 
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import torch
+from onnxruntime import InferenceSession
 from torch import Tensor, nn
 from torch.nn import functional
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Grey
 from indexer.training.nets.loop import fit, layer
-from indexer.training.scenes import Label, Scenes
+from indexer.training.scenes import Label, Scene, Scenes
 from indexer.vision.localize import CELL_HEIGHT, CELL_WIDTH, TYPICAL_HEIGHT
+from indexer.vision.nets import open_session
 
 CROP = (160, 256)
 
@@ -72,15 +75,34 @@ def loss(output: Tensor, wanted: Tensor) -> Tensor:
     geometry = output[:, 8:].reshape(batch, 2, 4, rows, columns).permute(1, 0, 3, 2, 4)
     sizes, offsets = geometry.reshape(2, batch, rows * 4, columns).repeat_interleave(2, dim=3)
     errors = functional.binary_cross_entropy_with_logits(logits, band, reduction="none")
-    # Confident false alarms weigh more, which mines them as training goes.
-    errors = errors * (1 + 2 * (1 - band) * logits.detach().sigmoid())
+    # Confident false alarms weigh more.
+    errors = errors * (1 + (1 - band) * logits.detach().sigmoid())
     misfit = (sizes - size).abs() + 2 * (offsets - offset).abs()
     return (weight * (errors + 1.5 * band * misfit)).sum() / (weight * band).sum().clamp(min=500)
 
 
+def false_alarm(scenes: Scenes, session: InferenceSession) -> Grey:
+    """The part of a large text-free picture that the net, as it stands, most takes for text."""
+    picture = scenes.backdrop(3 * CROP[0], 3 * CROP[1])
+    [[cells]] = session.run(None, {"grey": picture[None, None] / np.float32(127.5) - 1})
+    row, column = np.unravel_index(cells[:8].max(axis=0).argmax(), cells.shape[1:])
+    top, left = (
+        min(max(8 * int(cell) - 8 * scenes.random.randrange(size // 32, 3 * size // 32), 0), 2 * size)
+        for cell, size in zip((row, column), CROP, strict=True)
+    )
+    return picture[top : top + CROP[0], left : left + CROP[1]]
+
+
 def train(scenes: Scenes, output: Path, seed: int, steps: int) -> None:
+    output.unlink(missing_ok=True)
+    latest = lru_cache(maxsize=1)(lambda _modified: open_session(output.read_bytes()))
+
     def example() -> tuple[Array, Array]:
-        picture, lines = (scenes.backdrop(*CROP), []) if scenes.random.random() < 0.2 else scenes.scene(*CROP)
+        kind = scenes.random.random()
+        if kind < 0.12 and output.exists():
+            picture, lines = Scene(false_alarm(scenes, latest(output.stat().st_mtime_ns)), [])
+        else:
+            picture, lines = Scene(scenes.backdrop(*CROP), []) if kind < 0.18 else scenes.scene(*CROP)
         return (picture[None] / np.float32(127.5) - 1).astype(np.float16), targets(lines)
 
     fit(Net(), example, loss, output, steps=steps, batch=24, seed=seed)
