@@ -1,16 +1,21 @@
 import csv
 import json
+import math
 import shutil
 import subprocess
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 from click.testing import CliRunner
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from stored import line, write_index
 
 from indexer.cli import main
 from indexer.errors import IndexerError, UsageError
 from indexer.search import export
+from indexer.search.formats import as_jsonl
 
 FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", " =1", "\t=1", "a;=1"]
 MARKUP = ["<b>bold</b> & co", "{\\an8}top", "a --> b", "1984", "two\n\nlines", "C:\\New"]
@@ -56,6 +61,16 @@ def test_json_lines_hold_the_table_unchanged(index):
     assert [row["text"] or "" for row in rows] == stored.text.fillna("").tolist()
     assert [row["keywords"] for row in rows] == stored.keywords.map(list).tolist()
     assert set(rows[0]) == {*stored.columns, "timecode"}
+
+
+@settings(derandomize=True, max_examples=30, deadline=None)
+@given(st.lists(st.tuples(st.none() | st.text(), st.none() | st.floats(), st.lists(st.text())), min_size=1))
+def test_any_values_survive_json_lines(rows):
+    schema = pa.schema({"text": pa.string(), "start": pa.float64(), "keywords": pa.list_(pa.string())})
+    table = pa.table(list(zip(*rows, strict=True)), schema=schema)
+    written = b"".join(as_jsonl([table.slice(1), table.slice(0, 1)])).decode()
+    expected = [(text, start if math.isfinite(start or 0) else None, words) for text, start, words in rows]
+    assert [tuple(json.loads(row).values()) for row in written.splitlines()] == expected[1:] + expected[:1]
 
 
 def test_some_videos_or_a_query(index, tmp_path):

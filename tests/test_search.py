@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from collections import Counter
 
 import pandas as pd
 import pytest
@@ -94,6 +95,7 @@ def test_forgiven_misreadings(tmp_path, query, text):
         ("1984", ["1985", "19845", "21984", "198", "19 84", "1948", "AIRED19841"]),
         ("election 1984", ["ELECTION 1985", "ELECTION1985", "ELECTION"]),
         ("home 1 away 0", ["HOME 1 AWAY 1", "HOME1 AWAY1"]),
+        ("home 1 away 1", ["HOME 1 AWAY 0"]),
         ("2 1", ["21"]),
         ("21", ["2 1", "2-1"]),
         ("a320", ["A321", "A3200"]),
@@ -179,7 +181,7 @@ LINES = st.lists(st.lists(st.sampled_from(WORDS), min_size=1, max_size=5), min_s
 def test_exact_search_agrees_with_a_plain_scan_and_leads_the_forgiving_one(tmp_path_factory, lines, asked):
     texts, query = [" ".join(words) for words in lines], " ".join(asked)
     index = index_of(tmp_path_factory.mktemp("scan"), *texts)
-    assert sorted(found(query, index, exact=True)) == sorted(t for t in texts if set(asked) <= set(t.split()))
+    assert sorted(found(query, index, exact=True)) == sorted(t for t in texts if Counter(asked) <= Counter(t.split()))
     assert sorted(found(f'"{query}"', index, exact=True)) == sorted(t for t in texts if f" {query} " in f" {t} ")
     forgiving, exact = search(query, index), search(query, index, exact=True)
     assert forgiving.line_id.is_unique

@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from indexer.search.columns import strings
+from indexer.search.columns import scalar, strings
 from indexer.search.times import timecode_at
 from indexer.store import Index
 
@@ -38,8 +38,8 @@ class Catalogue:
         if not clocks:
             return lines.append_column("timecode", pa.nulls(len(lines), pa.string()))
         rows = zip(lines["video_id"].to_pylist(), lines["start"].to_pylist(), strict=True)
-        codes = strings([(video in clocks and timecode_at(start, *clocks[video])) or "" for video, start in rows])
-        known = pc.binary_length(codes).cast(pa.bool_())
+        codes = strings([timecode_at(start, *clocks.get(video, (None, None))) or "" for video, start in rows])
+        known = pc.not_equal(codes, scalar(""))
         return lines.append_column("timecode", pc.if_else(known, codes, pa.nulls(len(lines), pa.string())))
 
     @cached_property

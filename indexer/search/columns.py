@@ -29,6 +29,10 @@ def strings(texts: list[str]) -> pa.Array:
     return pa.StringArray.from_buffers(len(texts), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
 
 
+def scalar(text: str) -> pa.Scalar:
+    return strings([text])[0]
+
+
 def take(column: Any, rows: Array) -> Any:
     return column.take(as_arrow(rows))
 

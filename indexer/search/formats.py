@@ -1,19 +1,19 @@
 """Rows as CSV, JSON Lines, SRT and WebVTT. Text from a video stays text in each of them."""
 
 import html
-import json
 import re
 from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from indexer.search.columns import scalar
 from indexer.search.times import precise_clock
 
 # A spreadsheet runs a cell that starts with one of these. Where it splits at semicolons, a cell may start mid-text.
 _FORMULA = r'(^|[;\t\r\n])([\s"]*[=+\-@＝＋－＠])'
-# JSON allows these as they are, but terminals obey some and line readers break at others.
-_UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029]")
+# JSON forbids only the first range, but terminals obey the second and line readers break at the rest.
+_UNSAFE_IN_JSON = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 # SRT has no escapes. An invisible character after a tag's opening keeps players from taking it for one.
 _SRT_MARKUP = re.compile(r"<(?=\s*/?\s*[A-Za-z/>])|\{(?=\\|\w:)|\\(?=[Nnh])|--(?=>)")
 
@@ -34,18 +34,33 @@ def as_csv(tables: Iterable[pa.Table]) -> Iterator[bytes]:
 
 
 def as_jsonl(tables: Iterable[pa.Table]) -> Iterator[bytes]:
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    for table in tables:
-        for batch in table.to_batches(10_000):
-            columns = [_shortest(column) if column.type == pa.float32() else column for column in batch.columns]
-            text = "".join(f"{encode(row)}\n" for row in pa.table(columns, batch.schema.names).to_pylist())
-            yield _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode()
+    """Put together a column at a time, which is several times as fast as `json` with a row at a time."""
+    for batch in (batch for table in tables for batch in table.to_batches(20_000)):
+        parts: list[str | pa.Array] = []
+        for name, column in zip(batch.schema.names, batch.columns, strict=True):
+            parts += [f'{", " if parts else "{"}"{name}": ', _json(column)]
+        yield "".join(_joined(*parts, "}\n").to_pylist()).encode()
 
 
-def _shortest(numbers: pa.Array) -> pa.Array:
-    """Doubles that print as 0.1 and not as 0.10000000149, and null for NaN, which JSON lacks."""
-    doubles = numbers.cast(pa.string()).cast(pa.float64())
-    return pc.if_else(pc.is_finite(doubles), doubles, pa.nulls(len(doubles), pa.float64()))
+def _json(column: pa.Array) -> pa.Array:
+    if pa.types.is_list(column.type):
+        items = pa.ListArray.from_arrays(column.offsets, _json(column.values))
+        text = _joined("[", pc.binary_join(items, scalar(", ")), "]")
+    elif pa.types.is_string(column.type):
+        text = pc.replace_substring(pc.replace_substring(column, "\\", "\\\\"), '"', '\\"')
+        for character in set(_UNSAFE_IN_JSON.findall("".join(column.drop_null().to_pylist()))):
+            text = pc.replace_substring(text, character, f"\\u{ord(character):04x}")
+        text = _joined('"', text, '"')
+    else:
+        text = column.cast(pa.string())
+        if pa.types.is_floating(column.type):
+            text = pc.if_else(pc.ascii_is_decimal(text), _joined(text, ".0"), text)
+            text = pc.if_else(pc.is_finite(column), text, scalar("null"))
+    return pc.coalesce(text, scalar("null"))
+
+
+def _joined(*parts: str | pa.Array) -> pa.Array:
+    return pc.binary_join_element_wise(*(scalar(part) if isinstance(part, str) else part for part in (*parts, "")))
 
 
 def as_srt(cues: Iterable[tuple[float, float, str]]) -> Iterator[bytes]:

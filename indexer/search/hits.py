@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from indexer.arrays import Array
 from indexer.search.catalogue import Catalogue
-from indexer.search.columns import as_arrow, as_numpy, offsets_of, ranges, run_starts, stable_order, strings, take
+from indexer.search.columns import as_arrow, as_numpy, offsets_of, ranges, run_starts, scalar, stable_order, take
 from indexer.search.filtering import passing
 from indexer.search.matching import LOOSE, Matcher, Matches
 from indexer.search.query import Filters, Query
@@ -82,7 +82,7 @@ class Hits:
         numbers = [np.zeros(0, int)]
         for offset, (matcher, found) in zip(self._offsets, self._parts, strict=False):
             known = matcher.segment.lines.column("video_id").dictionary
-            for code in np.flatnonzero(as_numpy(pc.equal(known, strings([video_id])[0]))):
+            for code in np.flatnonzero(as_numpy(pc.equal(known, scalar(video_id)))):
                 numbers.append(offset + np.flatnonzero(matcher.segment.video[found.line] == code))
         return np.concatenate(numbers)
 
@@ -102,7 +102,7 @@ class Hits:
             lines, stop = matcher.segment.lines, found.last_line + 1
             texts = take(lines.column("text"), ranges(found.line, stop))
             captions = pa.ListArray.from_arrays(as_arrow(offsets_of(stop - found.line)), texts)
-            added = [pc.binary_join(captions, strings([" "])[0]), as_arrow(found.flaws < LOOSE)]
+            added = [pc.binary_join(captions, scalar(" ")), as_arrow(found.flaws < LOOSE)]
             batches.append(pa.RecordBatch.from_arrays([*take(lines, found.line).columns, *added], schema=_FOUND))
         return self.catalogue.with_timecodes(take(pa.Table.from_batches(batches, _FOUND), order))
 

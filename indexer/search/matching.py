@@ -1,46 +1,25 @@
 """Where a query matches in one segment, and how well."""
 
-import re
-from functools import lru_cache
-from itertools import pairwise
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
 from indexer.arrays import Array
-from indexer.search.columns import run_starts, stable_order
+from indexer.search.columns import run_starts
+from indexer.search.occurrences import occurrences
 from indexer.search.query import Query
 from indexer.search.segment import Segment
-from indexer.search.vocabulary import FAR_FETCHED, SPACING, WRONG_LETTER
-from indexer.words import UNSPACED
+from indexer.search.spans import NOWHERE, Spans, extend, in_one_caption, union
 
 REACH = 3
 """How many lines of a caption may lie between one term of a query and another."""
-
-_LONGEST_SPLIT_WORD = 32
 
 # A match's flaws are the bits of one number, with the gravest highest, so that sorting by it ranks.
 LOOSE = 1 << 14
 _SCATTERED = 1 << 13
 _COST = 1 << 9  # counts to 15
 _OTHER_WORDS = 1 << 2  # counts to 127; the two bits below it count line breaks
-
-
-class Spans(NamedTuple):
-    """Stretches of a segment's words, from a first position to a last one, sorted by the first."""
-
-    first: Array
-    last: Array
-    cost: Array
-
-    def __len__(self) -> int:
-        return len(self.first)
-
-    def at(self, rows: Array) -> "Spans":
-        return Spans(*(values.take(rows) for values in self))
-
-
-_NONE = Spans(*np.zeros((3, 0), np.int32))
 
 
 class Matches(NamedTuple):
@@ -55,27 +34,34 @@ class Matches(NamedTuple):
 class Matcher:
     def __init__(self, segment: Segment, query: Query):
         self.segment, self.query = segment, query
-        self._runs: dict[tuple[int, int], Spans] = {}
-        self._words: dict[int, Spans] = {}
-        self.terms: list[Spans] = []
+        self._looked_up: dict[tuple[str, ...], Spans] = {}
+        self._terms: list[Spans] = []
 
     def matches(self) -> Matches | None:
         """One match for each line in which the query is found, or starts and runs on into the lines below."""
-        query = self.query
-        # The longest term is the likeliest to be absent, which saves looking for the others.
-        for term in sorted(query.terms, key=lambda term: -sum(len(query.words[n]) for n in term)):
-            self.terms.append(self._phrase(term))
-            if not self.terms[-1]:
-                return None
-        if len(self.terms) == 1:
-            return self._best_of_each_line(self.terms[0], _NONE)
-        return self._best_of_each_line(self._phrase(range(len(query.words))), self._scattered())
+        words, terms = self.query.words, self.query.terms
+        asked = Counter(words[term.start : term.stop] for term in terms)
+        places = {words[term.start : term.stop]: term for term in terms}
+        needed = []
+        try:
+            # The longest term is the likeliest to be absent, which saves looking for the others.
+            for term in sorted(asked, key=lambda term: -len("".join(term))):
+                if not (spans := self._phrase(places[term])):
+                    return None
+                self._terms.append(spans)
+                needed.append(self._repeated(spans, asked[term]))
+            if len(terms) == 1:
+                return self._best_of_each_line(spans, NOWHERE)
+            scattered = self._scattered(needed) if all(needed) else NOWHERE
+            return self._best_of_each_line(self._phrase(range(len(words))), scattered)
+        finally:
+            self._looked_up.clear()
 
     def marked(self, line: int) -> list[int]:
         """Which of a line's keywords are part of a match."""
         start, end = self.segment.first_position[line : line + 2].tolist()
         found: set[int] = set()
-        for term in self.terms:
+        for term in self._terms:
             stop = term.first.searchsorted(np.int32(end))
             near = term.at(np.arange(max(stop - (end - start) - 4, 0), stop))
             for first, last in zip(near.first.tolist(), near.last.tolist(), strict=True):
@@ -88,113 +74,38 @@ class Matcher:
         for n in words[1:]:
             if not spans:
                 break
-            spans = _union(_extend(spans, self._word(n), 1), _extend(spans, self._joined(n - 1, n + 1), 0))
+            spans = union(extend(spans, self._word(n), 1), extend(spans, self._as_one(n - 1, n + 1), 0))
         if len(words) > 2:
-            spans = _union(spans, self._joined(0, len(self.query.words)))
-        return self._in_one_caption(spans)
-
-    def _in_one_caption(self, spans: Spans) -> Spans:
-        if spans.first is spans.last:
-            return spans
-        caption, line_at = self.segment.caption, self.segment.line_at
-        return spans.at(np.flatnonzero(caption[line_at[spans.first]] == caption[line_at[spans.last]]))
+            spans = union(spans, self._as_one(0, len(self.query.words)))
+        return in_one_caption(self.segment, spans)
 
     def _word(self, n: int) -> Spans:
         """Where one of the query's words stands: alone, run together with a neighbour, or with all the others."""
-        if n not in self._words:
-            word, count = self.query.words[n], len(self.query.words)
-            alone = self._unspaced(word) if UNSPACED.match(word) else self._spaced(word)
-            joined = {(n - 1, n + 1), (n, n + 2), (0, count)}
-            self._words[n] = _union(alone, *(self._joined(start, stop) for start, stop in joined))
-        return self._words[n]
+        count = len(self.query.words)
+        runs = {(n, n + 1), (max(n - 1, 0), n + 1), (n, min(n + 2, count)), (0, count)}
+        return union(*(self._as_one(start, stop) for start, stop in runs))
 
-    def _joined(self, start: int, stop: int) -> Spans:
-        """Where a run of the query's words was read as one."""
-        if (start, stop) not in self._runs:
-            words, spans = self.query.words[max(start, 0) : stop], _NONE
-            joinable = all(_may_join(a, b) for a, b in pairwise(words)) and not UNSPACED.search("".join(words))
-            if len(words) > 1 and joinable and not self.query.exact:
-                spans = self._occurrences(self._readings("".join(words), in_context=False))
-            self._runs[start, stop] = Spans(spans.first, spans.last, spans.cost + SPACING)
-        return self._runs[start, stop]
+    def _as_one(self, start: int, stop: int) -> Spans:
+        words = self.query.words[start:stop]
+        if words not in self._looked_up:
+            self._looked_up[words] = occurrences(self.segment, words, self.query)
+        return self._looked_up[words]
 
-    def _spaced(self, word: str) -> Spans:
-        whole = self._occurrences(self._readings(word, in_context=len(self.query.words) > 1))
-        return whole if self.query.exact else _union(whole, self._split(word))
+    def _repeated(self, term: Spans, times: int) -> Spans:
+        """Where a term stands as often as the query has it, so that "1 1" does not find the score 1 0."""
+        if times == 1:
+            return term
+        found = []
+        for spans in (term, term.at(np.flatnonzero(term.cost == 0))):
+            first = np.arange(len(spans) - times + 1)
+            cost = sum(spans.cost[first + n] for n in range(times))
+            found.append(Spans(spans.first[first], spans.last[first + times - 1], np.asarray(cost)))
+        spans, line_at = in_one_caption(self.segment, union(*found)), self.segment.line_at
+        return spans.at(np.flatnonzero(line_at[spans.last] - line_at[spans.first] <= REACH))
 
-    def _readings(self, word: str, in_context: bool) -> dict[int, int]:
-        vocabulary = self.segment.vocabulary
-        alike = vocabulary.look_up((word,)).get(word, {})
-        if self.query.exact:
-            return {number: cost for number, cost in alike.items() if not cost}
-        return vocabulary.misreadings(word, in_context) | alike
-
-    def _occurrences(self, costs: dict[int, int]) -> Spans:
-        if not costs:
-            return _NONE
-        positions, cost = self.segment.positions(costs)
-        if len(costs) > 1:
-            packed = np.sort(positions << 2 | cost)
-            positions, cost = packed >> 2, packed & 3
-        return Spans(positions, positions, cost)
-
-    def _split(self, word: str) -> Spans:
-        """Where a word was read with spaces inside it."""
-        cuts, pieces = _pieces(word)
-        known = self.segment.vocabulary.look_up(pieces) if pieces else {}
-        steps = [(start, end) for start, end in cuts if word[start:end] in known]
-        leads_on = {len(word)}
-        for start, end in reversed(steps):
-            if end in leads_on:
-                leads_on.add(start)
-        word_at = self.segment.word_at
-        read_to: dict[int, Spans] = {}
-        for start, end in steps:
-            numbers = known[word[start:end]]
-            if end not in leads_on:
-                continue
-            if start == 0:
-                read_to[end] = self._occurrences(numbers)
-            elif before := read_to.get(start):
-                following = word_at.take(before.last + 1, mode="clip")
-                fits = np.flatnonzero(np.logical_or.reduce([following == number for number in numbers]))
-                if len(fits := fits[before.last[fits] + 1 < len(word_at)]):
-                    first, last, cost = before.at(fits)
-                    read_to[end] = _union(read_to.get(end, _NONE), Spans(first, last + 1, np.full_like(cost, SPACING)))
-        return read_to.get(len(word), _NONE)
-
-    def _unspaced(self, run: str) -> Spans:
-        """Where a run of Chinese or Japanese characters stands. Of four or more, one may be wrong or lost."""
-        known, size = self.segment.vocabulary.look_up(tuple(run)), len(run)
-        forgiving = size >= 4 and not self.query.exact
-        places = [self._occurrences(known.get(character, {})).first for character in run]
-        rarest = sorted(range(size), key=lambda n: len(places[n]))[: 1 + forgiving]
-        first = np.unique(np.concatenate([places[n] - n + lost for n in rarest for lost in range(1 + forgiving)]))
-        first = first[first >= 0]
-        stretch, word_at = first[:, None] + np.arange(size), self.segment.word_at
-        read = np.where(stretch < len(word_at), word_at.take(stretch, mode="clip"), -2) if len(first) else stretch
-        wanted = np.array([min(known.get(character, [-1])) for character in run])
-        right = read == wanted
-
-        def spans(rows: Array, length: int, cost: int) -> Spans:
-            rows = rows & (first + length <= len(word_at))
-            return self._in_one_caption(Spans(first[rows], first[rows] + (length - 1), np.full_like(first[rows], cost)))
-
-        exact = spans(right.all(axis=1), size, 0)
-        if not forgiving:
-            return exact
-        fault = right.argmin(axis=1)
-        rest = np.arange(size) > fault[:, None]
-        pardonable = ~np.array([character.isnumeric() for character in run])[fault]
-        wrong = (right | ~rest).all(axis=1)
-        lost = ((read[:, :-1] == wanted[1:]) | ~rest[:, 1:]).all(axis=1)
-        return _union(
-            exact, spans(pardonable & wrong, size, WRONG_LETTER), spans(pardonable & lost, size - 1, FAR_FETCHED)
-        )
-
-    def _scattered(self) -> Spans:
+    def _scattered(self, terms: list[Spans]) -> Spans:
         """Where all the terms stand near each other in a caption, in any order."""
-        anchors, *others = self.terms
+        anchors, *others = terms
         first, last, cost = anchors
         for term in others:
             chosen, near = self._nearest(anchors, term)
@@ -238,38 +149,3 @@ def _least_flawed(line: Array, flaws: Array) -> Array:
     """Which match is the best of each line, in the order of the lines."""
     packed = np.sort(line.astype(np.int64) << 40 | flaws.astype(np.int64) << 25 | np.arange(len(line)))
     return packed[run_starts(packed >> 40)] & (1 << 25) - 1
-
-
-def _may_join(left: str, right: str) -> bool:
-    """Whether a space may come or go between two words. Between digits, only one that sets off thousands."""
-    return not (left[-1] + right[0]).isdigit() or bool(re.fullmatch(r"(\d{3})+", right) and len(left) % 3)
-
-
-@lru_cache(maxsize=256)
-def _pieces(word: str) -> tuple[list[tuple[int, int]], tuple[str, ...]]:
-    """The start and end of each piece that stray spaces could cut from a word, and those pieces."""
-    if not 3 <= len(word) <= _LONGEST_SPLIT_WORD:
-        return [], ()
-    ends = [0, *(n for n in range(1, len(word)) if _may_join(word[:n], word[n:])), len(word)]
-    cuts = [(start, end) for start in ends for end in ends if 0 < end - start < len(word)]
-    return cuts, tuple({word[start:end] for start, end in cuts})
-
-
-def _union(*several: Spans) -> Spans:
-    """All the spans, keeping the cheapest of those that start at one position."""
-    several = tuple(spans for spans in several if spans)
-    if len(several) < 2:
-        return several[0] if several else _NONE
-    first, last, cost = map(np.concatenate, zip(*several, strict=True))
-    order = stable_order(first << 4 | np.minimum(cost, 15))
-    return Spans(first, last, cost).at(order[run_starts(first[order])])
-
-
-def _extend(spans: Spans, by: Spans, step: int) -> Spans:
-    """Those of `spans` that one of `by` continues, starting `step` positions after their last."""
-    if not by:
-        return _NONE
-    following = np.minimum(by.first.searchsorted(spans.last + step), len(by) - 1)
-    fits = np.flatnonzero(by.first[following] == spans.last + step)
-    following = following[fits]
-    return Spans(spans.first[fits], by.last[following], spans.cost[fits] + by.cost[following])

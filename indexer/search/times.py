@@ -1,6 +1,7 @@
 """Times as people read and type them."""
 
 import re
+from functools import lru_cache
 
 from indexer.errors import UsageError
 
@@ -28,17 +29,24 @@ def precise_clock(seconds: float, point: str = ".") -> str:
 
 def timecode_at(seconds: float, first: str | None, frame_rate: float | None) -> str | None:
     """The SMPTE timecode `seconds` into a video whose first frame has the timecode `first`, if it has one."""
-    parts = re.fullmatch(r"(\d+)[:;](\d+)[:;](\d+)([:;.,])(\d+)", first or "")
-    if not parts or not frame_rate or not frame_rate >= 1:
+    if not first or not frame_rate or not frame_rate >= 1 or not (counting := _counting(first, round(frame_rate))):
         return None
-    per_second = round(frame_rate)
-    # Drop-frame timecode skips the first frame numbers of each minute but every tenth, to keep up with the clock.
-    skipped = per_second // 15 if parts[4] != ":" and per_second % 30 == 0 else 0
-    minutes = int(parts[1]) * 60 + int(parts[2])
-    frame = (minutes * 60 + int(parts[3])) * per_second + int(parts[5]) - skipped * (minutes - minutes // 10)
+    frame, per_second, skipped = counting
     frame += round(seconds * frame_rate)
-
     tens, within = divmod(frame, 600 * per_second - 9 * skipped)
     frame += skipped * (9 * tens + max(within - skipped, 0) // (60 * per_second - skipped))
     second, frame = divmod(frame, per_second)
     return f"{second // 3600 % 24:02}:{second // 60 % 60:02}:{second % 60:02}{';' if skipped else ':'}{frame:02}"
+
+
+@lru_cache(maxsize=1024)
+def _counting(timecode: str, per_second: int) -> tuple[int, int, int] | None:
+    """A timecode's frame since midnight, its frames a second, and the frame numbers that it skips in a minute."""
+    parts = re.fullmatch(r"(\d+)[:;](\d+)[:;](\d+)([:;.,])(\d+)", timecode)
+    if not parts:
+        return None
+    # Drop-frame timecode skips the first frame numbers of each minute but every tenth, to keep up with the clock.
+    skipped = per_second // 15 if parts[4] != ":" and per_second % 30 == 0 else 0
+    minutes = int(parts[1]) * 60 + int(parts[2])
+    frame = (minutes * 60 + int(parts[3])) * per_second + int(parts[5]) - skipped * (minutes - minutes // 10)
+    return frame, per_second, skipped

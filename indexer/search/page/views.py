@@ -10,7 +10,7 @@ from flask import Flask, abort, render_template, request, url_for
 from indexer.arrays import Array
 from indexer.errors import UsageError
 from indexer.search.catalogue import Catalogue
-from indexer.search.columns import strings, take
+from indexer.search.columns import scalar, take
 from indexer.search.hits import Hits
 from indexer.search.query import parse_filters, parse_query
 from indexer.search.searcher import Searcher
@@ -55,7 +55,7 @@ def add_views(app: Flask, searcher: Searcher) -> None:
             rows = hits.rows(numbers[np.argsort(starts, kind="stable")[page.rows]])
         else:
             lines = read_shard(shard_path(searcher.index.folder, "lines", video["lines_shard"] or 0), LINES.names)
-            lines = lines.filter(pc.equal(lines["video_id"], strings([video_id])[0]))
+            lines = lines.filter(pc.equal(lines["video_id"], scalar(video_id)))
             starts, ends, top, left = (
                 np.array(lines[name].to_pylist(), float) for name in ("start", "end", "top", "left")
             )
