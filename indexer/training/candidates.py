@@ -10,26 +10,30 @@ from indexer.arrays import Grey
 from indexer.errors import UsageError
 from indexer.ocr import load_engine
 from indexer.store.paths import real_path
+from indexer.training.backdrops import cut, wear
 from indexer.training.labels import Label, by_video, likeness
 from indexer.training.scenes import Scenes
 from indexer.video import probe, read_frames
 from indexer.vision import edges, localize
 from indexer.vision.box import Box
+from indexer.vision.features import to_strip
 
 Localizer = Callable[[Grey], list[Box]]
 LOCALIZERS: dict[str, Localizer] = {"net": localize.find_lines, "edges": edges.find_lines}
 
 SCENE_SIZE = (320, 640)
-BACKDROPS_A_SCENE = 6
+PHOTOGRAPHS_A_SCENE = 8
 BACKGROUND_GROUPS = 30
 FRAMES_A_VIDEO = 200
 _LABEL_SLACK = 0.5
+_FAINTEST = 8
 
 
 class Candidate(NamedTuple):
     crop: Grey
     is_text: bool
-    score: float
+    score: float | None
+    """None for an extra false alarm from another localizer, which is fitted to but not counted."""
     group: str
     """The video or the backgrounds that it came from. No split parts a group."""
 
@@ -44,20 +48,32 @@ def judge(box: Box, lines: Sequence[Box]) -> bool | None:
 
 def rendered_candidates(scenes: Scenes, count: int, localizer: str) -> Iterator[Candidate]:
     """Candidates in `count` scenes, and in several times as many pictures without text."""
-    pictures = scenes.pictures
+    pictures, random = scenes.pictures, scenes.random
     groups = np.array_split(np.arange(len(pictures)), min(BACKGROUND_GROUPS, len(pictures)))
-    find = LOCALIZERS[localizer]
     for number in range(count):
         group = number % len(groups)
         scenes.pictures, name = [pictures[index] for index in groups[group]], f"backgrounds {group}"
         picture, labels = scenes.scene(*SCENE_SIZE)
-        for box in find(picture):
-            if (is_text := judge(box, [label.box for label in labels])) is not None:
+        for box in LOCALIZERS[localizer](picture):
+            is_text = judge(box, [label.box for label in labels])
+            if is_text is False or (is_text and _legible(box, picture)):
                 yield Candidate(box.cut(picture).copy(), is_text, box.score, name)
-        for _ in range(BACKDROPS_A_SCENE if localizer == "net" else 0):  # edges raise false alarms enough
-            picture = scenes.backdrop(*SCENE_SIZE)
-            yield from (Candidate(box.cut(picture).copy(), False, box.score, name) for box in find(picture))
+        for turn in range(PHOTOGRAPHS_A_SCENE if localizer == "net" else 1):
+            picture = wear(random, cut(random, random.choice(scenes.pictures), *SCENE_SIZE).astype(np.float32), 0.3)
+            yield from (
+                Candidate(box.cut(picture).copy(), False, box.score, name) for box in LOCALIZERS[localizer](picture)
+            )
+            if localizer == "net" and turn == 0:  # the net errs too seldom to show what else is not text
+                boxes = edges.find_lines(picture)
+                for box in random.sample(boxes, min(len(boxes), 2)):
+                    yield Candidate(box.cut(picture).copy(), False, None, name)
     scenes.pictures = pictures
+
+
+def _legible(box: Box, picture: Grey) -> bool:
+    """Scenes also hold lines that nobody could read: cut lengthwise by the picture's edge, or worn to a smear."""
+    crop = box.cut(picture)
+    return box.top > 0 and box.bottom < len(picture) and np.abs(np.diff(to_strip(crop))).mean() >= _FAINTEST
 
 
 def labelled_candidates(archive: Path, labels: Sequence[Label], localizer: str) -> Iterator[Candidate]:

@@ -1,4 +1,4 @@
-"""Frames like those of the paper's database: Latin captions of any grey, laid straight on photographs."""
+"""Frames like those of the paper's database: English captions of any grey, laid straight on photographs."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -29,11 +29,11 @@ def captioned_frame(random: Random, picture: Grey, fonts: Sequence[Path]) -> tup
     height, width = random.choice(FRAME_SIZES)
     frame = cut(random, picture, height, width).astype(np.float32)
     captions: list[Caption] = []
-    for _ in range(height // 48):
+    for _ in range(height // 40):
         style = Style(random.choice(fonts), random.uniform(10, height / 16))
         text = phrase(random, "latin", random.randint(1, 4))
         ink, box = letter(text, style)
-        if box.width > width - 20 or box.width < 2 * box.height:
+        if not text.isascii() or box.width > width - 20 or box.width < 2 * box.height:
             continue
         left = round(random.uniform(8, width - 8 - box.width) - box.left)
         top = round(random.uniform(8, height - 8 - box.height) - box.top)

@@ -65,9 +65,9 @@ def fit_svm(windows: Windows, gamma: float) -> SVM:
         support = working[fitted.support_]
         svm = SVM(vectors[support], fitted.dual_coef_[0].astype(np.float32), float(fitted.intercept_[0]), gamma)
         others = shuffled[~np.isin(shuffled, working)]
-        inside = others[signs[others] * classify(svm, vectors[others]) < 1] if len(others) else others
+        inside = others[signs[others] * classify(svm, vectors[others]) < 0.99] if len(others) else others
         room = MAX_WORKING_SET - len(support)
-        if min(len(inside), room) <= len(support) // 50:
+        if not len(inside) or room < len(support) // 50:
             break
         working = np.concatenate([support, inside[:room]])
     return svm
@@ -107,10 +107,15 @@ FITS: dict[str, tuple[Callable[[Windows, float], Classifier], Sequence[float]]] 
 
 
 def fit(kind: str, windows: Windows) -> tuple[Classifier, float]:
-    """The `svm` or `mlp`, and the bandwidth or hidden size that K-fold cross-validation chose for it."""
+    """The `svm` or `mlp`, and the bandwidth or hidden size that was chosen for it."""
+    chosen = choose(kind, windows)
+    return FITS[kind][0](windows, chosen), chosen
+
+
+def choose(kind: str, windows: Windows) -> float:
+    """The best bandwidth or hidden size by K-fold cross-validation on a sample. No fold parts a group."""
     fit_with, choices = FITS[kind]
     sample = windows.sample(VALIDATION_WINDOWS)
     splits = GroupKFold(min(FOLDS, len(np.unique(sample.groups)))).split(sample.vectors, groups=sample.groups)
     folds = [(sample.take(seen), sample.take(unseen)) for seen, unseen in splits if np.ptp(1 * sample.is_text[seen])]
-    best = min(choices, key=lambda choice: sum(error_rate(fit_with(seen, choice), unseen) for seen, unseen in folds))
-    return fit_with(windows, best), best
+    return min(choices, key=lambda choice: sum(error_rate(fit_with(seen, choice), unseen) for seen, unseen in folds))

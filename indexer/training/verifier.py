@@ -20,10 +20,10 @@ from indexer.training.scenes import Scenes
 from indexer.vision.features import FEATURES, to_strip
 from indexer.vision.verify import SVM, Verifier
 
-LOST_SHARE = 0.002
+LOST_SHARE = 0.005
 """The share of true lines that the threshold gives up. A lost line costs far more than a wasted reading."""
 MAX_VECTORS = 3000
-MAX_WINDOWS = {True: 16_000, False: 10_000}
+MAX_WINDOWS = {True: 11_000, False: 8_000}
 WINDOWS_A_LINE = 6
 SCORE_WEIGHTS = (0.0, 1.0, 2.0, 3.0, 4.0, 6.0, 8.0)
 MIN_GROUPS = 4
@@ -84,6 +84,7 @@ def train(
 
 def fit_verifier(candidates: Sequence[Candidate], feature: str, classifier: str, seed: int = 0) -> Training:
     to_fit, to_calibrate, to_test = split(candidates, seed)
+    to_calibrate, to_test = ([one for one in part if one.score is not None] for part in (to_calibrate, to_test))
     windows = _windows(to_fit, feature, Random(seed))
     scale = fitting.unit_scale(windows.vectors)
     windows = windows._replace(vectors=windows.vectors * scale)
@@ -92,7 +93,7 @@ def fit_verifier(candidates: Sequence[Candidate], feature: str, classifier: str,
         model = fitting.reduced(model, MAX_VECTORS, windows.vectors)
     verifier = calibrated(Verifier(feature, scale, model), to_calibrate)
     is_text = np.array([candidate.is_text for candidate in to_test])
-    kept = np.array([verifier.accepts(verifier.confidence(crop), score) for crop, _, score, _ in to_test])
+    kept = np.array([verifier.accepts(verifier.confidence(crop), score or 0) for crop, _, score, _ in to_test])
     counts = (int(flags.sum()) for flags in (is_text, is_text & kept, ~is_text, ~is_text & ~kept))
     return Training(verifier, chosen, *counts)
 

@@ -38,6 +38,8 @@ class Frame:
     pixel_aspect: float = 1.0
     turns: int = 0
     mirrored: bool = False
+    luma_only: bool = False
+    """The decoder was told to skip the colour planes."""
 
     @property
     def size(self) -> tuple[int, int]:
@@ -58,6 +60,8 @@ class Frame:
 
     def colour(self) -> Array:
         """RGB, of shape (height, width, 3), with the geometry of `grey`."""
+        if self.luma_only:
+            return cv2.cvtColor(self.grey, cv2.COLOR_GRAY2RGB)
         rgb = _converted(self.picture, "rgb24")
         if self._interlaced(_luma(self.picture)):
             before = _converted(self.neighbour, "rgb24") if self._comparable and self.neighbour else None

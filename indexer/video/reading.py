@@ -31,7 +31,7 @@ def read_frames(
 ) -> "Frames":
     """The frames that are on screen from `start` until `end`, in order. Iterate once, inside `with`.
 
-    `faithful` decodes every frame in full, for people to watch.
+    `faithful` decodes every frame in full and always in colour, for people to watch.
     """
     return Frames(path, info, start, end, faithful)
 
@@ -46,6 +46,7 @@ class Frames:
         """When the last frame read leaves the screen."""
         self._path, self._info, self._faithful = path, info, faithful
         self._decoded_until: float | None = None
+        self._luma_only = False
         self._frames = self._between(start, end)
 
     def __iter__(self) -> Iterator[Frame]:
@@ -99,6 +100,12 @@ class Frames:
         options = {"skip_loop_filter": "default" if self._faithful else "all", "max_pixels": str(2 * MAX_VIDEO_PIXELS)}
         if self._info.codec in ("jpeg2000", "mjpeg") and max(stream.width, stream.height) >= 2 * MAX_SIDE:
             options["lowres"] = "1"
+        # It saves these two a fifth to a third of their time, and MPEG-2 and H.264 nothing.
+        self._luma_only = (
+            not self._faithful and self._info.codec in ("prores", "dnxhd") and "yuv" in (stream.pix_fmt or "")
+        )
+        if self._luma_only:
+            options["flags"] = "+gray"
         stream.codec_context.options = options
         return stream
 
@@ -147,7 +154,7 @@ class Frames:
                     self._note_damage()
                 self._decoded_until = time + ((picture.duration or 0) * seconds or 1 / info.frame_rate)
                 aspect = info.pixel_aspect or float(codec.sample_aspect_ratio or 1)
-                yield Frame(round(time, 6), picture, neighbour, aspect, info.turns, info.mirrored)
+                yield Frame(round(time, 6), picture, neighbour, aspect, info.turns, info.mirrored, self._luma_only)
                 neighbour = picture
 
     def _note_damage(self) -> None:

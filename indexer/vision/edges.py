@@ -131,8 +131,20 @@ def _best(boxes: list[Box]) -> list[Box]:
     """Of the candidates that several scales and thresholds give for one line, the sharpest and most complete."""
     kept: list[Box] = []
     for box in sorted(boxes, key=lambda box: -box.score * (box.width / box.height) ** 0.3):
-        if box.score >= MIN_SHARPNESS and sum(box.overlap(other) for other in kept) < 0.4 * box.area:
+        if box.score < MIN_SHARPNESS or len(kept) == MAX_LINES:
+            continue
+        touched = [other for other in kept if box.overlap(other) > 0.1 * min(box.area, other.area)]
+        if touched and all(_completes(box, other) for other in touched):
+            kept = [*(other for other in kept if other not in touched), box]
+        elif sum(box.overlap(other) for other in touched) < 0.4 * box.area:
             kept.append(box)
-            if len(kept) == MAX_LINES:
-                break
     return kept
+
+
+def _completes(box: Box, piece: Box) -> bool:
+    """A high threshold finds only the boldest words of a line, and these look the sharpest."""
+    return (
+        box.width > piece.width + box.height
+        and box.score > 0.75 * piece.score
+        and box.shared_height(piece) > 0.75 * max(box.height, piece.height)
+    )

@@ -18,12 +18,14 @@ SQUEEZE = 0.6
 """Lines are narrowed so that a window holds about two letters. One letter alone looks like many things."""
 FLAT = 0.1
 """The share of the global variance that is added to the local one, so that flat regions stay flat."""
+FAINT = 8.0
+"""Grey levels. A line whose gradient deviates by less is not raised to full contrast, or any ripple would be."""
 
 
-def to_strip(line: Grey) -> Array:
+def to_strip(line: Grey, squeeze: float = SQUEEZE) -> Array:
     """`line` as float32, 16 pixels high and a whole number of steps wide. Narrow lines are widened to one window."""
     height, width = line.shape
-    steps = max(WINDOW // STEP, round(SQUEEZE * width * WINDOW / height / STEP))
+    steps = max(WINDOW // STEP, round(squeeze * width * WINDOW / height / STEP))
     # One side at a time: OpenCV averages areas only when neither side grows.
     narrowed = cv2.resize(line.astype(np.float32), (steps * STEP, height), interpolation=_method(width, steps * STEP))
     return cv2.resize(narrowed, (steps * STEP, WINDOW), interpolation=_method(height, WINDOW))
@@ -64,7 +66,7 @@ def windows(strip: Array) -> Array:
 def cgv_feature(strip: Array) -> Array:
     """CGV in units of the global deviation: Eq. 4 by itself still scales with the line's contrast."""
     g = gradient(strip)
-    return windows(constant_gradient_variance(g) / max(float(g.std()), 0.1))
+    return windows(constant_gradient_variance(g) / np.hypot(g.std(), FAINT))
 
 
 def derivative_feature(strip: Array) -> Array:
