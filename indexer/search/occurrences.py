@@ -10,7 +10,7 @@ from indexer.arrays import Array
 from indexer.search.query import Query
 from indexer.search.segment import Segment
 from indexer.search.spans import NOWHERE, Spans, in_one_caption, union
-from indexer.search.vocabulary import FAR_FETCHED, SPACING, WRONG_LETTER
+from indexer.search.vocabulary import FAR_FETCHED, LOOK_ALIKE, SPACING, WRONG_LETTER, shape
 from indexer.words import UNSPACED
 
 _LONGEST_SPLIT_WORD = 32
@@ -26,6 +26,8 @@ def occurrences(segment: Segment, words: tuple[str, ...], query: Query) -> Spans
     alike = segment.vocabulary.look_up((word,)).get(word, {})
     if query.exact:
         return _positions(segment, {number: cost for number, cost in alike.items() if not cost})
+    if alone and sum(map(str.isalpha, word)) >= 3 and not word.isalpha() and shape(word).isalpha():  # as in w0man
+        alike = dict.fromkeys(segment.vocabulary.look_up((shape(word),)).get(shape(word), ()), LOOK_ALIKE) | alike
     misread = segment.vocabulary.misreadings(word, in_context=alone and len(query.words) > 1)
     spans = _positions(segment, misread | alike)
     return union(spans, _split(segment, word)) if alone else Spans(spans.first, spans.last, spans.cost + SPACING)

@@ -126,10 +126,12 @@ class Vocabulary(NamedTuple):
 
 
 def _could_look_like(word: str, read: str) -> bool:
-    """Whether two words of one shape may be taken for each other: 2O24 is 2024, but 505 is not SOS, nor A5 "as"."""
-    if _NUMBERS.search(word):
-        return bool(_NUMBERS.search(read)) or (len(word) >= 4 and not word.isdigit())
-    return not read.isdigit()
+    """Whether two words of one shape may be taken for each other. 2O24 is 2024; SOS is not 505, nor 80s 805."""
+    if not _NUMBERS.search(word):
+        return not read.isdigit()
+    if word.isdigit() != read.isdigit() and {word[0], word[-1], read[0], read[-1]} & {"s", "b"}:
+        return False
+    return bool(_NUMBERS.search(read))
 
 
 def _cost_as_part(word: str, read: str) -> int | None:
