@@ -1,9 +1,13 @@
 import os
 import shutil
+from itertools import count
 
 import pytest
 from clips import captioned
 from hypothesis import settings
+from nights import FIRST_NIGHT, QUICK
+
+from indexer.batch.run import run
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -39,7 +43,41 @@ def index(tmp_path):
 @pytest.fixture
 def add(masters, archive):
     """Copy a master into the archive. Each copy is a minute newer than the last, and long at rest."""
-    clock = iter(range(1_700_000_000, 1_800_000_000, 60))
+    return _adder(masters, archive, 1_700_000_000)
+
+
+@pytest.fixture(scope="session")
+def first_night(masters, tmp_path_factory):
+    """An archive of four videos and its index, to be read and never changed."""
+    folder = tmp_path_factory.mktemp("first_night")
+    add = _adder(masters, folder / "archive", 1_600_000_000)
+    for path, master in FIRST_NIGHT.items():
+        add(path, master)
+    run(folder / "archive", folder / "index", ocr=QUICK, workers=1)
+    return folder
+
+
+@pytest.fixture
+def indexed(first_night, archive, index):
+    """`archive` and `index` as copies of the first night's."""
+    shutil.copytree(first_night, archive.parent, dirs_exist_ok=True)
+    assert run(archive, index).unchanged == len(FIRST_NIGHT)
+
+
+@pytest.fixture
+def no_cluster(monkeypatch):
+    monkeypatch.setattr("indexer.batch.run.start_workers", lambda *_: pytest.fail("a cluster was started"))
+
+
+@pytest.fixture
+def faulty_log(tmp_path, monkeypatch):
+    """Gains a line, the worker's process id, each time that an engine of faulty.py meets the poison."""
+    monkeypatch.setenv("FAULTY_LOG", str(tmp_path / "faulty.log"))
+    return tmp_path / "faulty.log"
+
+
+def _adder(masters, archive, first_time):
+    clock = count(first_time, 60)
 
     def add(path, master="harbour"):
         file = archive / path

@@ -17,7 +17,7 @@ class Quick:
                 self.choke(self._count())
         return [(f"wide {crop.shape[1]}", 1.0) for crop in crops]
 
-    def choke(self, time):
+    def choke(self, attempt):
         pass
 
     def _count(self):
@@ -39,13 +39,13 @@ class Blind(Quick):
 
 
 class Raises(Quick):
-    def choke(self, time):
+    def choke(self, attempt):
         raise RuntimeError("the licence has expired")
 
 
 class RaisesOnce(Quick):
-    def choke(self, time):
-        if time == 1:
+    def choke(self, attempt):
+        if attempt == 1:
             raise RuntimeError("the licence server is down")
 
 
@@ -55,32 +55,38 @@ class AlwaysRaises:
 
 
 class Crashes(Quick):
-    def choke(self, time):
+    def choke(self, attempt):
         faulthandler._sigsegv()
 
 
 class CrashesOnce(Quick):
-    def choke(self, time):
-        if time == 1:
+    def choke(self, attempt):
+        if attempt == 1:
             faulthandler._sigsegv()
 
 
 class Hangs(Quick):
     """In native code, and holding the interpreter's lock."""
 
-    def choke(self, time):
+    def choke(self, attempt):
         ctypes.PyDLL(None).sleep(600)
 
 
 class KilledTwice(Quick):
-    def choke(self, time):
-        if time <= 2:
+    def choke(self, attempt):
+        if attempt <= 2:
             os.kill(os.getpid(), signal.SIGKILL)
 
 
 class Waits(Quick):
     """Until the log is deleted."""
 
-    def choke(self, _):
+    def choke(self, attempt):
         while Path(os.environ["FAULTY_LOG"]).exists():
             time.sleep(0.02)
+
+
+class WaitsOnce(Waits):
+    def choke(self, attempt):
+        if attempt == 1:
+            super().choke(attempt)

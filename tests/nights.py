@@ -15,6 +15,7 @@ from click.testing import CliRunner
 from indexer.cli import main
 
 QUICK = "faulty:Quick"
+FIRST_NIGHT = {"a.mp4": "harbour", "b.mp4": "market", "news/c.mp4": "harbour", "news/d.mp4": "poison"}
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and files")
 
 

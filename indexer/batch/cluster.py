@@ -11,6 +11,7 @@ from dask.system import CPU_COUNT
 from distributed import Client, Scheduler, Security, SpecCluster, Worker
 from distributed.comm.inproc import global_manager
 from distributed.system import MEMORY_LIMIT
+from distributed.utils import silence_logging_cmgr
 
 from indexer.errors import IndexerError, UsageError
 from indexer.settings import Settings
@@ -46,6 +47,7 @@ def connect(settings: Settings) -> Iterator[Client]:
             elif settings.cluster in settings.clusters:
                 target, security = _named(settings, stack), None
             else:
+                stack.enter_context(silence_logging_cmgr(logging.CRITICAL))  # its errors reach us as exceptions
                 target, security = settings.cluster, _security(settings)
             client = stack.enter_context(Client(target, security=security, set_as_default=False))
         except IndexerError:

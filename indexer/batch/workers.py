@@ -130,7 +130,7 @@ class Workers:
         task = self._running.pop(future)
         with self._connected():
             try:
-                address, result = future.result(timeout=60 if future.status == "finished" else 1)
+                address, result = future.result(timeout=15 if future.status == "finished" else 1)
             except (KilledWorker, TimeoutError):  # the second: the worker died with the finished result
                 address, result = "", Failure("lost", "its workers kept dying")
         future.release()

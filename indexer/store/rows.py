@@ -8,6 +8,7 @@ import io
 import json
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
 from itertools import accumulate
 from typing import Any
 
@@ -20,14 +21,14 @@ from indexer.words import keywords
 
 
 def to_table(rows: Iterable[Mapping[str, Any]], schema: pa.Schema) -> pa.Table:
-    """Keys that the schema lacks are left out. A lone surrogate, which Parquet cannot hold, becomes `?`."""
+    """A lone surrogate, which Parquet cannot hold, becomes `?`."""
     text = "\n".join(map(json.JSONEncoder(ensure_ascii=False, default=float).encode, rows)).encode(errors="replace")
     if not text:
         return pa.Table.from_batches([], schema)
     return pyarrow.json.read_json(
         io.BytesIO(text),
         pyarrow.json.ReadOptions(use_threads=False, block_size=min(len(text) + 1, 2**26)),
-        pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore"),
+        pyarrow.json.ParseOptions(explicit_schema=schema),
     )
 
 
@@ -42,8 +43,11 @@ def videos_table(videos: Iterable[Video]) -> pa.Table:
 def lines_and_crops(video: Video, lines: Sequence[Line]) -> tuple[pa.Table, pa.Table]:
     """A video's rows of `lines` and of `crops`."""
     owner = {"video_id": video.video_id, "path": video.path}
+    columns = [field.name for field in fields(Line) if field.name != "image"]
     rows = (
-        vars(line) | owner | {"line_id": f"{video.video_id}-{n:06}", "keywords": keywords(line.text), "image": None}
+        {name: getattr(line, name) for name in columns}
+        | owner
+        | {"line_id": f"{video.video_id}-{n:06}", "keywords": keywords(line.text)}
         for n, line in enumerate(lines)
     )
     table = to_table(rows, LINES)

@@ -1,0 +1,254 @@
+"""Measure what a nightly run costs and survives, through the `indexer` command.
+
+    python workflows/benchmark_runs.py SCRATCH [nights] [clips] [long] [kills]
+
+nights  a night with nothing new, and adding one video, on small and very large indexes
+clips   memory and the index's files for 2,000 one-second clips
+long    memory for a two-hour video, and two workers against one
+kills   30 runs killed at random moments
+
+The inputs are made once, in SCRATCH, and used again.
+"""
+
+import argparse
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from indexer.store import Index, Video
+from indexer.store.index import shard_path
+from indexer.store.rows import videos_table
+from indexer.store.schema import CROPS, LINES
+from indexer.store.writer import CAPACITY, CROPS_IN_A_GROUP
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from clips import captioned
+
+WORDS = ["harbour", "market", "storm", "council", "river", "bridge", "mayor", "school", "winter", "record", "final", "report", "city", "north", "train"]
+CROP_BYTES = 3000
+
+
+def start(archive, index, *options, before=""):
+    program = [sys.executable, "-c", f"{before}\nfrom indexer.cli import main; main()"]
+    arguments = ["run", "--archive", archive, "--index", index, *options]
+    return subprocess.Popen([*program, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+def timed(archive, index, *options):
+    began = time.perf_counter()
+    if code := start(archive, index, *options).wait():
+        sys.exit(f"indexer run on {archive} ended with {code}")
+    return time.perf_counter() - began
+
+
+def watched(archive, index, *options):
+    """A fresh run's wall time, and a line on its memory in the second and the last quarter."""
+    shutil.rmtree(index, ignore_errors=True)
+    began, process, samples = time.perf_counter(), start(archive, index, *options), []
+    while process.poll() is None:
+        with suppress(psutil.Error, ValueError):
+            main = psutil.Process(process.pid)
+            samples.append((main.memory_info().rss, max(each.memory_info().rss for each in main.children())))
+        time.sleep(0.1)
+    if process.returncode:
+        sys.exit(f"indexer run on {archive} ended with {process.returncode}")
+    _, early, _, late = (quarter.max(axis=0) / 1e6 for quarter in np.array_split(np.array(samples), 4))
+    memory = f"main process {early[0]:.0f} then {late[0]:.0f} MB, worker {early[1]:.0f} then {late[1]:.0f} MB"
+    return time.perf_counter() - began, memory
+
+
+def once(path, make):
+    if not path.exists():
+        shutil.rmtree(draft := path.with_name(f"draft-{path.name}"), ignore_errors=True)
+        draft.mkdir(parents=True)
+        make(draft)
+        draft.rename(path)
+    return path
+
+
+def programme(file, seconds, seed=0, **encoding):
+    """A new caption every four seconds."""
+    chance = random.Random(seed)
+    shown = [(" ".join(chance.sample(WORDS, 3)).title(), at, at + 3) for at in range(0, seconds, 4)]
+    return captioned(file, shown, seconds, **encoding)
+
+
+def short_clips(folder, count):
+    for n in range(count):
+        file = folder / f"{n % 20:02}" / f"{n:04}.mp4"
+        if n < 20:
+            programme(file, 1, n, size=(384, 216))
+        else:
+            shutil.copy(file.with_name(f"{n % 20:04}.mp4"), file)
+
+
+def large_index(folder, files):
+    """An archive of placeholder files, and an index that gives them 10 million lines between them.
+
+    The shards that a new video goes into are nearly full, which is the worst case. To save 30 GB, the other
+    shards of `crops` have the true number of files, rows and row groups, but images of one byte.
+    """
+    archive, index, each = folder / "archive", folder / "index", 10_000_000 // files
+    archive.mkdir()
+    timed(archive, index)
+    per_shard = {"lines": CAPACITY["lines"] // each, "crops": CAPACITY["crops"] // (each * CROP_BYTES) + 1}
+    settings, videos = Index(index).manifest.settings, []
+    for n in range(files):
+        file = archive / f"{n // 200:03}" / f"programme {n:06}.mp4"
+        file.parent.mkdir(exist_ok=True)
+        file.write_bytes(b"")
+        video = Video(f"{n:016x}", file.relative_to(archive).as_posix(), "ok", duration=1800.0, fingerprint=f"{n:032x}")
+        shards = {f"{table}_shard": (n + 1) // count for table, count in per_shard.items()}  # the first has room
+        videos.append(
+            video._replace(
+                settings=settings, mtime_ns=file.stat().st_mtime_ns, lines=each, crop_bytes=each * CROP_BYTES, **shards
+            )
+        )
+    frame, chance = pd.DataFrame(videos), np.random.default_rng(0)
+    for number, owners in frame.groupby("lines_shard"):
+        rows = identities(owners, each)
+        words = [pa.array(WORDS).take(chance.integers(len(WORDS), size=len(rows["path"]))) for _ in range(4)]
+        rows["text"] = pc.binary_join_element_wise(*words, " ")
+        rows["keywords"] = pc.utf8_split_whitespace(rows["text"])
+        for field in LINES:
+            if field.name not in rows:
+                filler = chance.random(len(rows["path"]))
+                rows[field.name] = filler if pa.types.is_floating(field.type) else pa.repeat("static", len(filler))
+        table = pa.table(rows).select(LINES.names).cast(LINES, safe=False)
+        pq.write_table(table, shard_path(index, "lines", number), compression="zstd")
+    for number, owners in frame.groupby("crops_shard"):
+        rows = identities(owners, each)
+        count = len(rows.pop("path"))
+        rows["image"] = pa.repeat(b"x", count) if number else [chance.bytes(CROP_BYTES) for _ in range(count)]
+        pq.write_table(
+            pa.table(rows, CROPS), shard_path(index, "crops", number), CROPS_IN_A_GROUP, write_statistics=["line_id"]
+        )
+    for number, owners in frame.groupby((frame.index + 1) // CAPACITY["videos"]):
+        pq.write_table(videos_table(videos[n] for n in owners.index), shard_path(index, "videos", number))
+
+
+def identities(owners, each):
+    owner, number = np.divmod(np.arange(len(owners) * each), each)
+    video_id, path = (pa.array(list(owners[name])).take(owner) for name in ("video_id", "path"))
+    numbers = pa.array([f"{n:06}" for n in range(each)]).take(number)
+    return {"line_id": pc.binary_join_element_wise(video_id, numbers, "-"), "video_id": video_id, "path": path}
+
+
+def nights(scratch):
+    new = once(scratch / "new", lambda folder: programme(folder / "new.mp4", 60, size=(720, 576))) / "new.mp4"
+    small, index = once(scratch / "small", lambda folder: short_clips(folder, 20)), scratch / "index"
+    shutil.rmtree(index, ignore_errors=True)
+    timed(small, index)
+    print(f"nothing new, 20 files: {statistics.median(timed(small, index) for _ in range(3)):.2f} s")
+
+    def adding(site):
+        shutil.rmtree(index)
+        shutil.copytree(site / "index", index, copy_function=os.link)  # a run replaces files, and never edits one
+        shutil.copy2(new, site / "archive")
+        os.utime(site / "archive" / new.name, (0, 0))
+        try:
+            return timed(site / "archive", index)
+        finally:
+            (site / "archive" / new.name).unlink()
+
+    def blank(folder):
+        (folder / "archive").mkdir()
+        timed(folder / "archive", folder / "index")
+
+    sites = {"an empty index": once(scratch / "empty", blank)}
+    for files in (5_000, 100_000):
+        site = once(scratch / f"large-{files}", lambda folder, files=files: large_index(folder, files))
+        sites[f"10 million lines in {files:,} videos"] = site
+        timed(site / "archive", site / "index")
+        idle = statistics.median(timed(site / "archive", site / "index") for _ in range(3))
+        print(f"nothing new, {files:,} files: {idle:.2f} s")
+    costs = np.median([[adding(site) for site in sites.values()] for _ in range(3)], axis=0)
+    for name, seconds in zip(sites, costs, strict=True):
+        print(f"adding a minute of SD to {name}: {seconds:.2f} s ({seconds / costs[0]:.2f}x)")
+
+
+def clips(scratch):
+    archive, index = once(scratch / "clips", lambda folder: short_clips(folder, 2000)), scratch / "index"
+    seconds, memory = watched(archive, index)
+    print(f"2,000 one-second clips: {seconds:.1f} s, {len(pd.read_parquet(index / 'lines')):,} lines; {memory}")
+    print(f"  the index: {census(index)}")
+
+
+def long(scratch):
+    encoding = {"size": (384, 216), "rate": 2, "options": {"preset": "ultrafast", "g": "10"}}
+    archive = once(scratch / "long", lambda folder: programme(folder / "long.mp4", 7200, **encoding))
+    seconds, tables = [], []
+    for workers in (1, 2):
+        wall, memory = watched(archive, scratch / "index", f"--workers={workers}")
+        seconds.append(wall)
+        tables.append(pd.read_parquet(scratch / "index" / "lines"))
+        print(f"two hours, --workers {workers}: {wall:.1f} s, {len(tables[-1]):,} lines; {memory}")
+    print(f"  two workers are {seconds[0] / seconds[1]:.2f}x as fast; the same rows: {tables[0].equals(tables[1])}")
+
+
+def kills(scratch):
+    """Commits come 100 times as often as usual, so that kills fall inside them too."""
+    archive = once(scratch / "kills", lambda folder: short_clips(folder, 600))
+    unbroken, index, chance = scratch / "unbroken", scratch / "index", random.Random(0)
+    for folder in (unbroken, index):
+        shutil.rmtree(folder, ignore_errors=True)
+    whole_run = timed(archive, unbroken)
+    expected = pd.read_parquet(unbroken / "lines").groupby("path").size()
+    start_up = timed(archive, unbroken, "--redo", "--include=0000.mp4")
+    killed = inside = wrong = 0
+    had = set()
+    while killed < 30:
+        process = start(archive, index, before="from indexer.batch import shift; shift.COMMIT_SECONDS = 0.15")
+        time.sleep(start_up * chance.uniform(0.5, 1.2) + chance.uniform(0, whole_run / 30))
+        hunt_until = time.monotonic() + 0.5 * (killed % 2)  # every other kill waits for a commit to begin
+        while time.monotonic() < hunt_until and not any(index.glob(".*/")):
+            time.sleep(0.001)
+        time.sleep(chance.uniform(0, 0.01))
+        if process.poll() is not None:
+            shutil.rmtree(index)
+            had = set()
+            continue
+        process.kill()
+        process.wait()
+        killed, inside = killed + 1, inside + any(index.glob(".*/"))
+        if (index / "lines").exists():
+            seen = pd.read_parquet(index / "lines").groupby("path").size()
+            wrong += (seen != expected.reindex(seen.index)).sum() + len(had - set(seen.index))
+            had = set(seen.index)
+    timed(archive, index)
+    same = all(contents(index, table).equals(contents(unbroken, table)) for table in ("lines", "crops", "videos"))
+    print(f"{killed} kills, {inside} inside a commit, over {len(had)} videos: {wrong} videos lost, torn or doubled")
+    print(f"  the next run ends with the same index as an unbroken one: {same}; {census(index)}")
+
+
+def contents(index, table):
+    frame = pd.read_parquet(index / table).drop(columns="indexed_at", errors="ignore")
+    return frame.sort_values(frame.columns[0], ignore_index=True)
+
+
+def census(index):
+    sizes = [file.stat().st_size for file in index.rglob("*") if file.is_file()]
+    return f"{len(sizes)} files, {sum(sizes) / 1e6:.1f} MB"
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (nights, clips, long, kills)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("scratch", type=Path)
+    parser.add_argument("parts", nargs="*", help="by default, all")
+    given = parser.parse_args()
+    for name in given.parts or parts:
+        parts[name](given.scratch.absolute())
