@@ -130,7 +130,8 @@ def test_hits_are_grouped_by_video_and_paged(page):
 
 
 def test_a_video_lists_all_its_text_in_order(page):
-    page.goto("/")
+    page.goto("/?path=news")
+    expect(page.locator(".count")).to_have_text(["3 lines · 0:00:06"])
     page.get_by_role("link", name="evening.ts").click()
     expect(page.locator(".text")).to_have_text(["MAYOR RESCUES WOMAN", "MAYOR RESIGNS", "unreadable"])
 

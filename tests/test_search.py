@@ -176,6 +176,13 @@ def test_a_phrase_runs_over_rolling_lines_but_not_into_the_next_column(tmp_path)
     assert found("music agnes", index) == found("varda end", index) == []
 
 
+def test_a_phrase_runs_over_rolling_lines_that_are_cut_off(tmp_path):
+    times = {"Cast": (0, 1), "in order": (0, 1.6), "Extra": (0.2, 10), "Made in": (8, 10), "Norway": (8.6, 10)}
+    index = write_index(tmp_path / "index", {"a.mp4": [line(t, *times[t], motion="roll") for t in times]})
+    assert found('"cast in order"', index) == ["Cast in order"]
+    assert found('"made in norway"', index) == ["Made in Norway"]
+
+
 WORDS = ["ab", "abc", "abd", "ba", "1", "12", "abcde", "abcdf", "北", "京"]
 LINES = st.lists(st.lists(st.sampled_from(WORDS), min_size=1, max_size=5), min_size=1, max_size=12)
 

@@ -58,7 +58,8 @@ class _Links(NamedTuple):
 
 def _line_before(lines: Places) -> Array:
     """For each line, the one that it continues, or itself. No line is continued twice."""
-    pairs = [(_beside(lines, a, b), _stacked(lines, a, b)) for a, b in _sharing_the_screen(lines)]
+    crossing = _crossing_times(lines)
+    pairs = [(_beside(lines, a, b), _stacked(lines, a, b, crossing)) for a, b in _sharing_the_screen(lines)]
     beside, stacked = (_Links(*map(np.concatenate, zip(*links, strict=True))) for links in zip(*pairs, strict=True))
     beside = _best(beside)
     stacked = _best(stacked.where(~np.isin(stacked.first, beside.first) & ~np.isin(stacked.second, beside.second)))
@@ -93,6 +94,16 @@ def _sharing_the_screen(lines: Places) -> Iterator[tuple[Array, Array]]:
             break
 
 
+def _crossing_times(lines: Places) -> Array:
+    """How long each line's roll takes to cross the frame. A cut shortens some lines' times, so the longest tells."""
+    shown = lines.end - lines.start
+    longest = shown.copy()
+    for a, b in _sharing_the_screen(lines._replace(still=np.zeros_like(lines.still))):
+        longest[a] = np.maximum(longest[a], shown[b])
+        longest[b] = np.maximum(longest[b], shown[a])
+    return longest
+
+
 def _beside(lines: Places, a: Array, b: Array) -> _Links:
     top, height = lines.top, lines.height
     level = np.maximum(np.abs(top[a] - top[b]), np.abs(height[a] - height[b])) < np.minimum(height[a], height[b]) * 0.4
@@ -104,13 +115,14 @@ def _beside(lines: Places, a: Array, b: Array) -> _Links:
     return _Links(left, right, np.abs(space)).where(fits & (_time_apart(lines, a, b) < 0.5))
 
 
-def _stacked(lines: Places, a: Array, b: Array) -> _Links:
+def _stacked(lines: Places, a: Array, b: Array, crossing: Array) -> _Links:
     left, width, height, start, end = lines.left, lines.width, lines.height, lines.start, lines.end
     in_column = (left[a] < left[b] + width[b]) & (left[b] < left[a] + width[a])
     a, b = a[in_column], b[in_column]
     apart = _time_apart(lines, a, b)
-    # A rolling line's box is any place where it was seen. It crosses the frame in its time, which gives the distance.
-    rolled = apart * np.sign(start[b] + end[b] - start[a] - end[a])
+    # A rolling line's box is any place where it was seen, so the distance comes from how far it lags behind.
+    lag = np.where(start[b] - start[a] > np.abs(end[b] - end[a]), start[b] - start[a], end[b] - end[a])
+    rolled = lag / (crossing[a] + 1e-6)
     drop = np.where(lines.still[a], lines.top[b] - lines.top[a], rolled)
     upper, lower = np.where(drop > 0, [a, b], [b, a])
     gap = (np.abs(drop) - height[upper]) / (np.maximum(height[a], height[b]) + 1e-6)

@@ -13,8 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from indexer.errors import IndexerError, UsageError
-from indexer.search.columns import as_arrow
-from indexer.search.filtering import passing
+from indexer.search.filtering import passing_all
 from indexer.search.formats import as_csv, as_jsonl, as_srt, as_vtt
 from indexer.search.query import Filters, Query, parse_filters, parse_query
 from indexer.search.searcher import Searcher
@@ -93,15 +92,12 @@ class _Selection:
 
     def _lines(self) -> Iterator[pa.Table]:
         yield pa.Table.from_batches([], LINES)
+        by_path = Filters(self._filters.paths)
         for shard in self._index.shards("lines"):
             # A few videos of a large index should not cost a reading of all of it.
-            if not self._filters.paths or _passes(Filters(self._filters.paths), read_shard(shard, ["path"])).true_count:
+            if not by_path.paths or passing_all(by_path, read_shard(shard, ["path"])).true_count:
                 lines = read_shard(shard, LINES.names)
-                yield lines.filter(_passes(self._filters, lines))
-
-
-def _passes(filters: Filters, lines: pa.Table) -> pa.Array:
-    return as_arrow(passing(filters, lines, np.arange(len(lines))))
+                yield lines.filter(passing_all(self._filters, lines))
 
 
 def _export_subtitles(selection: _Selection, folder: Path, format: str, overwrite: bool) -> list[Path]:

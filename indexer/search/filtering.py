@@ -4,9 +4,13 @@ import numpy as np
 import pyarrow as pa
 
 from indexer.arrays import Array
-from indexer.search.columns import as_numpy, take
+from indexer.search.columns import as_arrow, as_numpy, take
 from indexer.search.query import Filters
 from indexer.store import matcher
+
+
+def passing_all(filters: Filters, lines: pa.Table) -> pa.Array:
+    return as_arrow(passing(filters, lines, np.arange(len(lines))))
 
 
 def passing(filters: Filters, lines: pa.Table | pa.RecordBatch, rows: Array) -> Array:

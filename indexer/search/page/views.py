@@ -11,6 +11,7 @@ from indexer.arrays import Array
 from indexer.errors import UsageError
 from indexer.search.catalogue import Catalogue
 from indexer.search.columns import scalar, take
+from indexer.search.filtering import passing_all
 from indexer.search.hits import Hits
 from indexer.search.query import parse_filters, parse_query
 from indexer.search.searcher import Searcher
@@ -77,6 +78,7 @@ def _find(searcher: Searcher) -> Hits:
 
 def _list_of_videos(catalogue: Catalogue) -> str:
     videos = catalogue.details
+    videos = videos.filter(passing_all(parse_filters(request.args.getlist("path")), videos))
     page = _page(len(videos), ROWS_ON_A_PAGE)
     seconds = pc.sum(videos["duration"]).as_py() or 0
     listed = videos[page.rows].to_pylist()
