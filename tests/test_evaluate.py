@@ -67,6 +67,8 @@ def test_boxes_find_rows_that_are_unread(index, labels):
     rows = "a.mp4,0,1,Below,.1,.8,.5,.05", "a.mp4,0,1,Above,.1,.1,.5,.05"
     result = evaluate(labels(*rows, header="path,start,end,text,left,top,width,height"), index)
     assert [(fault.kind, fault.text) for fault in result.faults] == [("unread", "Below"), ("missed", "Above")]
+    with pytest.raises(UsageError, match="indexer ocr"):
+        evaluate(labels("a.mp4,0,1,Below"), index)
 
 
 def test_a_video_that_the_index_lacks_is_named(index, labels):

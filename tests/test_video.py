@@ -221,6 +221,15 @@ def test_a_file_cut_short_says_so(tmp_path, name):
     assert read(path, 3.5)[0] == {}
 
 
+def test_a_damaged_opening_does_not_move_the_rest(tmp_path):
+    path = counting(tmp_path / "a.mp4")
+    data = bytearray(path.read_bytes())
+    data[100:2148] = bytes(2048)
+    path.write_bytes(data)
+    shown, frames = read(path)
+    assert (next(iter(shown.items())), frames.damage) == ((1.0, 25), "damaged before 1.0 s")
+
+
 def test_sound_that_outlasts_the_picture_is_no_damage(tmp_path):
     shown, frames = read(counting(tmp_path / "a.mkv", frames=25, setup=with_sound(4)))
     assert (max(shown.values()), frames.damage) == (24, None)

@@ -79,6 +79,8 @@ def evaluate(
     result = Evaluation(videos=len(videos))
     for path, lines in videos.items():
         rows = stored[path]
+        if not all(line.box for line in lines if not line.moves) and not all(row.tried for row in rows):
+            raise UsageError(f"{path} has unread lines, and labels without boxes need text: run `indexer ocr` first")
         matches = _match(lines, rows)
         for line, found in zip(lines, matches, strict=True):
             readings = [row.text or "" for row in found]

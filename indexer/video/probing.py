@@ -21,6 +21,7 @@ from indexer.video.frame import display_size
 from indexer.video.info import IMAGE_EXTENSIONS, MAX_VIDEO_PIXELS, NoVideoError, VideoInfo
 from indexer.video.stills import probe_still
 
+_LONGEST_BELIEVED = 48 * 3600
 _LONGEST_LEAD_IN = 120.0
 _OPENING_PACKETS = 12
 _MAX_PACKETS_TO_FIRST_FRAME = 3000
@@ -39,7 +40,9 @@ def probe(path: Path) -> VideoInfo:
         if info.seekable and not _seeks_well(container, stream, info):
             info = replace(info, seekable=False)
         untimed = not info.seekable and container.format.name in RAW_FORMATS | BROADCAST_FORMATS
-    return replace(info, duration=_measured_duration(path, info)) if untimed or info.duration <= 0 else info
+    if untimed or not 0 < info.duration < _LONGEST_BELIEVED:
+        return replace(info, duration=_measured_duration(path, info))
+    return info
 
 
 def _main_stream(container: InputContainer) -> int:
@@ -73,6 +76,13 @@ def _describe(container: InputContainer, stream: VideoStream) -> VideoInfo:
     first = frames[0]
 
     origin = (first.pts if has_pts else first.dts) or 0
+    if (
+        has_pts
+        and not broadcast
+        and stream.start_time is not None
+        and (origin - stream.start_time) * tick(stream) > 0.5
+    ):
+        origin = stream.start_time  # the opening is damaged, but a player's clock still counts it
     turns, mirrored = _orientation(first)
     aspect = float(stream.sample_aspect_ratio or 1)
     width, height = display_size(first.width, first.height, aspect, turns)

@@ -65,6 +65,8 @@ class Frames:
             frame = next(frames, None)
             if frame is None:
                 self.damage = "no frame decodes"
+            elif frame.time > max(start, _MISSING_SECONDS):
+                self.damage = f"damaged before {frame.time:.1f} s"
             while frame and frame.time < end:
                 following = next(frames, None)
                 leaves = following.time if following else self._end_of_video()
@@ -150,6 +152,8 @@ class Frames:
                 time = time + 1 / info.frame_rate if stamp is None else (stamp - info.origin) * seconds
                 if time < 0:
                     continue
+                if picture.key_frame and self._decoded_until is None:
+                    self._decoded_until = time
                 if picture.is_corrupt:
                     self._note_damage()
                 self._decoded_until = time + ((picture.duration or 0) * seconds or 1 / info.frame_rate)
