@@ -138,13 +138,28 @@ def test_a_scheduler_that_dies_costs_no_finished_video(plain, archive, index, ad
     assert statuses(index) == {"first.mp4": "ok"}
 
 
-def test_the_slurm_example_with_stand_ins_for_sbatch_and_scancel(first_night, index, tmp_path):
+@pytest.fixture
+def slurm(tmp_path):
+    """The example config, for one small job on loopback."""
     example = (Path(__file__).parents[1] / "conf" / "slurm.toml").read_text()
     example = example.replace("workers = 10", "workers = 1").replace("cores = 8", "cores = 1")
     example = example.replace("{ dashboard", '{ host = "127.0.0.1", dashboard')
     example = example.replace('["--dashboard', '["--host", "127.0.0.1", "--dashboard')
     assert tomllib.loads(example)["clusters"]["slurm"]["scheduler_options"]["host"] == "127.0.0.1"
     (tmp_path / "slurm.toml").write_text(example)
+    return tmp_path / "slurm.toml"
+
+
+@pytest.mark.skipif(shutil.which("sbatch") is not None, reason="would submit a real job")
+def test_a_job_that_cannot_be_submitted_is_an_error_at_once(slurm, first_night, index, tmp_path):
+    with background("run", "--archive", first_night / "archive", "--config", slurm, cwd=tmp_path) as night:
+        output = night.communicate(timeout=90)[0]
+    assert night.returncode == 3
+    assert "sbatch" in output.splitlines()[-1]
+    assert "Traceback" not in output
+
+
+def test_slurm_with_stand_ins_replaces_a_job_whose_walltime_ends(slurm, first_night, index, tmp_path, faulty_log):
     jobs = tmp_path / "jobs"
     stand_ins = {
         "sbatch": f'cp "$1" job.sh; bash job.sh > job.log 2>&1 & echo $! >> {shlex.quote(str(jobs))}; echo job $!',
@@ -153,9 +168,12 @@ def test_the_slurm_example_with_stand_ins_for_sbatch_and_scancel(first_night, in
     for name, script in stand_ins.items():
         (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
         (tmp_path / name).chmod(0o755)
-    options = ["--archive", first_night / "archive", "--index", index, "--config=slurm.toml", "--ocr", QUICK]
+    options = ["--archive", first_night / "archive", "--index", index, "--config", slurm, "--ocr=faulty:WaitsOnce"]
+    env = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "DASK_DISTRIBUTED__DEPLOY__LOST_WORKER_TIMEOUT": "0.1s"}
     try:
-        with background("run", *options, cwd=tmp_path, env={"PATH": f"{tmp_path}:{os.environ['PATH']}"}) as night:
+        with background("run", *options, cwd=tmp_path, env=env) as night:
+            wait_for(lambda: faulty_log.exists() or night.poll())
+            kill_tree(int(jobs.read_text()))
             output = night.communicate(timeout=90)[0]
     finally:
         for job in jobs.read_text().split():
@@ -165,4 +183,5 @@ def test_the_slurm_example_with_stand_ins_for_sbatch_and_scancel(first_night, in
     assert "#SBATCH -t 02:00:00" in (tmp_path / "job.sh").read_text()
     assert "tls://127.0.0.1" in (tmp_path / "job.sh").read_text()
     assert set((tmp_path / "cancelled").read_text().split()) == set(jobs.read_text().split())
-    assert_same(index, first_night / "index")
+    assert len(jobs.read_text().split()) == 2
+    assert list(table(index, "lines").text) == list(table(first_night / "index", "lines").text)

@@ -15,8 +15,8 @@ from clips import captioned
 from nights import QUICK, assert_same, background, line_counts, posix_only, spawned, statuses, table
 
 from indexer.batch import tasks
+from indexer.batch.identity import fingerprint
 from indexer.batch.run import run
-from indexer.batch.scan import fingerprint
 from indexer.store import Index
 from indexer.video.info import VideoInfo
 

@@ -37,7 +37,7 @@ from indexer.store.writer import CAPACITY, CROPS_IN_A_GROUP
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from clips import captioned
 
-WORDS = ["harbour", "market", "storm", "council", "river", "bridge", "mayor", "school", "winter", "record", "final", "report", "city", "north", "train"]
+WORDS = ["harbour", "market", "storm", "council", "river", "bridge", "mayor", "school", "winter", "record", "final"]
 CROP_BYTES = 3000
 
 

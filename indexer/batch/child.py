@@ -5,6 +5,7 @@ hands its tasks to a process of its own. When that process dies, the one task in
 worker dies, no task is. The two talk in pickles over the child's standard input and output.
 """
 
+import gc
 import os
 import pickle
 import signal
@@ -34,7 +35,13 @@ class Failure:
     reason: str
 
 
-_BOOT = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); from indexer.batch.child import serve; serve()"
+_BOOT = """
+import gc, signal
+gc.disable()
+signal.signal(signal.SIGINT, signal.SIG_IGN)
+from indexer.batch.child import serve
+serve()
+"""
 _ONE_THREAD = (
     "OMP_NUM_THREADS",
     "OMP_THREAD_LIMIT",
@@ -137,6 +144,9 @@ def serve() -> None:
     with suppress(Empty):
         while True:
             reply((_attempt(pulse, *inbox.get(timeout=_IDLE_SECONDS)),))
+            if not gc.isenabled():  # the first task loads the libraries, and none of that is garbage
+                gc.freeze()
+                gc.enable()
     os._exit(0)
 
 

@@ -2,13 +2,15 @@
 
 import logging
 import pkgutil
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
+from weakref import WeakSet
 
 import dask
 from dask.system import CPU_COUNT
-from distributed import Client, Scheduler, Security, SpecCluster, Worker
+from distributed import Client, Scheduler, Security, SpecCluster, Status, Worker
 from distributed.comm.inproc import global_manager
 from distributed.system import MEMORY_LIMIT
 from distributed.utils import silence_logging_cmgr
@@ -80,10 +82,35 @@ def _named(settings: Settings, stack: ExitStack) -> Any:
         factory = pkgutil.resolve_name(recipe.factory)
     except (ImportError, AttributeError, ValueError) as error:
         raise UsageError(f"clusters.{settings.cluster}.class: cannot import {recipe.factory}: {error}") from error
-    cluster = stack.enter_context(factory(**recipe.model_extra or {}))
-    if settings.workers:  # unlike `scale`, this replaces the workers that a job's walltime ends
-        cluster.adapt(minimum=settings.workers, maximum=settings.workers)
+    cluster = factory(**recipe.model_extra or {})
+    closing = threading.Event()
+    stack.callback(_close, cluster, closing)
+    if settings.workers:
+        if isinstance(cluster, SpecCluster):
+            with silence_logging_cmgr(logging.CRITICAL, root="tornado"):
+                cluster.sync(_launch, cluster, settings.workers)
+        threading.Thread(target=_keep_up, args=(cluster, settings.workers, closing), daemon=True).start()
     return cluster
+
+
+def _keep_up(cluster: Any, workers: int, closing: threading.Event) -> None:
+    """Dask replaces a job whose walltime has ended only when it is asked to scale again."""
+    cluster.scale(workers)
+    while not closing.wait(2):
+        cluster.scale(workers)
+
+
+def _close(cluster: Any, closing: threading.Event) -> None:
+    closing.set()
+    if isinstance(cluster, SpecCluster):  # it asserts that every job has closed, even one that never started
+        cluster._created = WeakSet(job for job in cluster._created if job.status != Status.created)
+    cluster.close()
+
+
+async def _launch(cluster: SpecCluster, workers: int) -> None:
+    """Wait until the jobs are submitted, so that a refusal is an error now and not a night spent waiting."""
+    cluster.scale(workers)
+    await cluster
 
 
 def _security(settings: Settings) -> Security | None:

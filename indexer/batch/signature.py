@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Iterable
-from importlib.metadata import version
 from pathlib import Path
 
 from indexer.errors import UsageError
@@ -14,18 +13,24 @@ _PACKAGE = Path(__file__).parents[1]
 
 def describe(analysis: Analysis) -> str:
     """The `settings` column: JSON that differs when the settings, the models or the release do."""
-    made_with = {"models": _models(analysis), "version": version("indexer")}
+    made_with = {"models": _models(analysis), "version": _version("indexer")}
     return json.dumps(analysis.model_dump(exclude={"verifier"}) | made_with, sort_keys=True)
 
 
 def installation(analysis: Analysis) -> dict[str, str]:
     """What every worker must have in common with the process that starts the run."""
     return {
-        "indexer version": version("indexer"),
+        "indexer version": _version("indexer"),
         "indexer code": _digest(sorted(_PACKAGE.rglob("*.py"), key=Path.as_posix)),
         "models": _models(analysis),
-        "av version": version("av"),
+        "av version": _version("av"),
     }
+
+
+def _version(package: str) -> str:
+    from importlib.metadata import version  # slow to import, and a local worker never asks
+
+    return version(package)
 
 
 def _models(analysis: Analysis) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from indexer.batch.child import Pulse
-from indexer.batch.scan import fingerprint
+from indexer.batch.identity import fingerprint
 from indexer.batch.signature import installation
 from indexer.errors import IndexerError
 from indexer.settings import Analysis

@@ -1,6 +1,9 @@
 """The commands that fill an index and report on it: run, ocr and status."""
 
+import atexit
+import gc
 import json
+import os
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -58,6 +61,7 @@ def run(as_json: bool, **options: Any) -> None:
 
     Exit codes: 0 done, 1 done with new failures, 2 wrong usage, 3 could not run, 130 or 143 stopped by a signal.
     """
+    _tune(options["config"])
     from indexer.batch.run import run
 
     summary = run(**options)
@@ -70,6 +74,7 @@ def run(as_json: bool, **options: Any) -> None:
 @_json
 def ocr(as_json: bool, **options: Any) -> None:
     """Read the stored crops that are unread, without the videos."""
+    _tune(options["config"])
     from indexer.batch.reread import read_stored
 
     summary = read_stored(**options)
@@ -89,10 +94,19 @@ def ocr(as_json: bool, **options: Any) -> None:
 @_json
 def status(as_json: bool, **options: Any) -> None:
     """Report what is indexed, pending, unread or failed."""
+    _tune(options["config"])
     from indexer.batch.status import status
 
     report = status(**options)
     _finish(report, as_json, _status(report), ok=True)
+
+
+def _tune(config: str | None) -> None:
+    """Savings at start-up and exit that only the owner of the whole process may make."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's import would start a spinning thread for each core
+    gc.set_threshold(200_000)
+    if not config:  # a configured cluster class may count on the last collection to delete its files
+        atexit.register(gc.freeze)
 
 
 def _finish(result: Any, as_json: bool, lines: list[str], ok: bool) -> None:

@@ -22,7 +22,7 @@ from indexer.store.schema import TABLES, Video
 
 Shard = tuple[str, int]
 
-CAPACITY = {"crops": 32 * 2**20, "lines": 100_000, "videos": 10_000, "skipped": 10_000}
+CAPACITY = {"crops": 32 * 2**20, "lines": 100_000, "videos": 5_000, "skipped": 5_000}
 """A shard this full takes no more videos: bytes of images for `crops`, rows for the rest."""
 
 CROPS_IN_A_GROUP = 256

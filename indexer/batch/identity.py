@@ -1,0 +1,24 @@
+"""Recognising a file by its time and its content."""
+
+import hashlib
+import os
+from pathlib import Path
+
+_BLOCKS, _BLOCK_BYTES = 16, 16384
+
+
+def same_time(first_ns: int, second_ns: int) -> bool:
+    """Equal, or one is the other as a coarser file system, protocol or copy program gives it."""
+    early, late = sorted((first_ns, second_ns))
+    return any(early == late - late % tick for tick in (1, 100, 10**3, 10**6, 10**9))
+
+
+def fingerprint(file: Path) -> str:
+    """A hash of a file's size and of blocks spread through it: tapes often begin and end alike."""
+    with file.open("rb", buffering=0) as stream:
+        size = stream.seek(0, os.SEEK_END)
+        digest = hashlib.sha256(str(size).encode())
+        for block in range(_BLOCKS):
+            stream.seek(max(0, size - _BLOCK_BYTES) * block // (_BLOCKS - 1))
+            digest.update(stream.read(_BLOCK_BYTES))
+    return digest.hexdigest()[:32]
