@@ -1,6 +1,7 @@
 """Engines, processes and disks that fail."""
 
 import os
+import re
 import shutil
 import signal
 import time
@@ -152,3 +153,20 @@ def test_an_index_that_is_a_file_is_refused(archive, index):
     index.touch()
     with pytest.raises(IndexerError, match="not a folder"):
         run(archive, index)
+
+
+def test_a_terminal_gets_a_bar_and_a_log_gets_lines(archive, index, add):
+    import pty
+    import termios
+
+    add("a.mp4")
+    options = ["run", "--archive", archive, "--index", index, "--ocr=none", "--redo"]
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 100))
+    with background(*options, stderr=terminal) as process:
+        assert "Indexed 1 video" in process.communicate()[0]
+    os.set_blocking(screen, False)
+    assert re.search(r"\rIndexing 100%\|.*left, 1 of 1 files, \d+x real time", os.read(screen, 10_000).decode())
+    os.close(screen), os.close(terminal)
+    with background(*options, before="from indexer.batch import progress; progress._LOG_SECONDS = 0") as process:
+        assert re.search(r"\nIndexing 100%, 1 of 1 files, \d+x real time, 00:00 left\n", process.communicate()[0])

@@ -17,6 +17,7 @@ from nights import QUICK, assert_same, background, line_counts, posix_only, spaw
 from indexer.batch import tasks
 from indexer.batch.identity import fingerprint
 from indexer.batch.run import run
+from indexer.batch.workers import Workers
 from indexer.store import Index
 from indexer.video.info import VideoInfo
 
@@ -185,6 +186,29 @@ def test_a_long_video_is_shared_out_and_gives_the_same_rows(archive, index, tmp_
     assert list(table(index, "videos").duration) == [240]
     run(archive, tmp_path / "alone", ocr="none", workers=1)
     assert_same(index, tmp_path / "alone")
+
+
+def test_a_long_video_that_was_cut_lasts_as_long_as_what_is_left(archive, index):
+    whole = captioned(archive / "cut.mkv", [("Early", 1, 5)], 400, size=(384, 192), rate=1, options={"g": "5"})
+    os.truncate(whole, whole.stat().st_size // 5)
+    os.utime(whole, (0, 0))
+    assert "cut short" in run(archive, index, ocr="none", workers=1).partial["cut.mkv"]
+    assert 40 < table(index, "videos").duration[0] < 110
+
+
+def test_memory_holds_a_bounded_number_of_tasks_however_many_files_wait(archive, index, monkeypatch):
+    for n in range(200):
+        (archive / f"{n}.mp4").touch()
+        os.utime(archive / f"{n}.mp4", (n, n))
+    submit, held = Workers.submit, []
+
+    def counted(self, task):
+        submit(self, task)
+        held.append((len(self._client.futures), len(self._client.cluster.scheduler.tasks)))
+
+    monkeypatch.setattr(Workers, "submit", counted)
+    assert len(run(archive, index, ocr="none", workers=1).failed) == 200
+    assert np.max(held) < 20
 
 
 def test_a_plain_script_with_no_main_guard_gets_readings_and_imports_no_decoder(archive, index, add, tmp_path):

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
-from indexer.batch.child import Failure
+from indexer.batch.child import Failure, failure_of
 from indexer.batch.plan import Work, fingerprints
 from indexer.batch.progress import Progress, say
 from indexer.batch.stitch import Chunk, stitch
@@ -116,6 +116,11 @@ class Backlog:
 
     def _store(self, video: _Begun) -> None:
         old, failure = video.work.old, video.failure
+        chunks = [video.chunks[start] for start in sorted(video.chunks)]
+        try:
+            lines = [] if failure else stitch(chunks)
+        except Exception as error:  # or one odd video would end every night's run
+            failure = failure_of(error)
         if failure and failure.cause == "lost":
             self._summary.deferred += 1
             self._summary.warn(f"Left for a later run, because {failure.reason}: {video.work.file.path}")
@@ -129,10 +134,9 @@ class Backlog:
         elif failure:
             self._store_failure(row, failure, video.work)
         else:
-            chunks = [video.chunks[start] for start in sorted(video.chunks)]
-            lines = stitch(chunks)
             damage = next((chunk.damage for chunk in chunks if chunk.damage), None)
-            duration = max(chunk.end for chunk in chunks)
+            # A file that was cut declares more than it has, and the chunks past its end are empty.
+            duration = max((chunk.end for start, chunk in video.chunks.items() if chunk.end > start), default=0.0)
             row = row._replace(status="partial" if damage else "ok", error=damage, duration=duration)
             self._writer.put(row, lines, replaces=old)
             self._summary.count(row, len(lines))

@@ -13,6 +13,7 @@ import subprocess
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -125,7 +126,10 @@ def serve() -> None:
     last_pulse = 0.0
 
     def listen() -> None:
-        _relay(requests, inbox)
+        try:
+            _relay(requests, inbox)
+        except Exception:
+            traceback.print_exc()
         os._exit(0)  # the parent is gone
 
     def reply(message: Any) -> None:

@@ -21,6 +21,7 @@ from indexer.settings import Settings
 _WORKER_BYTES = 600 * 2**20
 
 _QUIET_LOCAL_CLUSTER = {
+    "distributed.admin.low-level-log-length": 0,  # these logs keep thousands of finished tasks in memory
     "distributed.admin.system-monitor.interval": "1h",
     "distributed.admin.tick.interval": "10s",
     "distributed.admin.tick.limit": "1h",
@@ -66,7 +67,7 @@ def _local(workers: int) -> SpecCluster:
     So Dask is imported once, no port accepts tasks, and a script needs no `__main__` guard.
     """
     # Left to itself, Dask names in-process endpoints by looking up a route to the internet, and warns without one.
-    global_manager._ip = global_manager._ip or "127.0.0.1"  # type: ignore[assignment]
+    global_manager._ip = global_manager._ip or "127.0.0.1"
     # Even with no dashboard, each side opens an HTTP port, by default on every interface.
     common = {"protocol": "inproc://", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
     return SpecCluster(

@@ -33,6 +33,8 @@ class Progress:
         self._done += amount
         self._bar.set_postfix_str(note, refresh=False)
         self._bar.update(amount)
+        if self._done >= self._total:
+            self._bar.refresh()
         if self._logs and self._done and time.monotonic() - self._logged > _LOG_SECONDS:
             self._logged = time.monotonic()
             share = self._done / self._total

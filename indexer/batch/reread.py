@@ -77,7 +77,8 @@ def read_stored(
         raise UsageError("--ocr none reads nothing: name an engine")
     stored = Index(settings.index_folder)
     remembered = settings.analysis_over(stored.manifest.analysis)
-    analysis = Analysis(language=remembered.language, **{} if remembered.ocr == "none" else {"ocr": remembered.ocr})
+    engine = Analysis().ocr if remembered.ocr == "none" else remembered.ocr
+    analysis = Analysis(ocr=engine, language=remembered.language)
     summary = OcrSummary(stored.folder, analysis.engine_name)
     with open_writer(stored.folder) as writer:
         reconcile(writer)

@@ -39,8 +39,10 @@ def work_through(job: Job, workers: Workers, started: float, time_limit: float |
                     job.commit(last=False)
                     committed = time.monotonic()
                 workers.collect(timeout=0.2)
-        finally:
+        except Exception:  # not a second Ctrl-C, which may have cut a change in half
             job.commit(last=True)
+            raise
+        job.commit(last=True)
     if received:
         raise Stopped(f"stopped by {signal.Signals(received[0]).name}; what was finished is in the index", received[0])
 
@@ -49,10 +51,13 @@ def work_through(job: Job, workers: Workers, started: float, time_limit: float |
 def _signals() -> Iterator[list[int]]:
     """Note the first Ctrl-C or SIGTERM, and go on. A second Ctrl-C interrupts, which loses only uncommitted work."""
     received: list[int] = []
+    first_at = math.inf
 
     def note(number: int, frame: object) -> None:
+        nonlocal first_at
         received.append(number)
-        if received.count(signal.SIGINT) > 1:
+        first_at = min(first_at, time.monotonic())
+        if number == signal.SIGINT and time.monotonic() - first_at > 0.5:  # a launcher may pass one Ctrl-C on twice
             raise KeyboardInterrupt
 
     numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()

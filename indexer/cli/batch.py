@@ -104,7 +104,7 @@ def status(as_json: bool, **options: Any) -> None:
 def _tune(config: str | None) -> None:
     """Savings at start-up and exit that only the owner of the whole process may make."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's import would start a spinning thread for each core
-    gc.set_threshold(200_000)
+    gc.set_threshold(50_000)
     if not config:  # a configured cluster class may count on the last collection to delete its files
         atexit.register(gc.freeze)
 

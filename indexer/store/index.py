@@ -84,7 +84,8 @@ class Index:
 
     def crops(self, shard: int, line_ids: Collection[str]) -> dict[str, bytes]:
         """The images of some lines, by `line_id`. `shard` is their video's `crops_shard`."""
-        wanted, images = set(line_ids), {}
+        wanted = set(line_ids)
+        images: dict[str, bytes] = {}
         with shard_path(self.folder, "crops", shard).open("rb") as handle:
             file = pq.ParquetFile(handle)
             for group in range(file.num_row_groups):
