@@ -119,8 +119,8 @@ def _line(
     crop, text, text_confidence, engine = sighting.crop(), None, None, None
     if analysis.ocr != "none":
         with watch("read"):
-            engine = analysis.ocr
-            text, text_confidence = read_crop(load_engine(engine, analysis.language), crop)
+            engine = analysis.engine_name
+            text, text_confidence = read_crop(load_engine(analysis.ocr, analysis.language), crop, sighting.crop(-1))
 
     def place(time: float) -> Box:
         box = sighting.place(time)

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple, Protocol
 
+import cv2
+
 from indexer.arrays import Grey
 from indexer.errors import IndexerError, UsageError
 
-READABLE = 0.6
-"""Below this confidence a reading is a guess, and the line is stored without text."""
+HOPELESS, SURE = 0.5, 0.96
+"""Between these confidences a second reading is worth its cost. Below them the line is stored without text."""
 
 
 class Engine(Protocol):
@@ -47,7 +49,11 @@ def load_engine(name: str, language: str = "eng") -> Engine:
     return engine
 
 
-def read_crop(engine: Engine, crop: Grey) -> Reading:
-    """Read one line, and give no text where the engine only guesses."""
+def read_crop(engine: Engine, crop: Grey, other: Grey | None = None) -> Reading:
+    """Read one line. If that is unsure, read it again, wider and from the `other` crop if any, and keep the surer."""
     [(text, confidence)] = engine.read([crop])
-    return Reading(text, confidence) if text.strip() and confidence >= READABLE else Reading(None, None)
+    if HOPELESS < confidence < SURE:
+        wider = cv2.resize(crop if other is None else other, None, fx=1.3, fy=1, interpolation=cv2.INTER_CUBIC)
+        readings = [(text, confidence), *engine.read([wider])]
+        text, confidence = max(readings, key=lambda reading: reading[1] * bool(reading[0]))
+    return Reading(text.strip(), confidence) if text.strip() and confidence > HOPELESS else Reading(None, None)

@@ -1,33 +1,55 @@
-"""PP-OCRv6 small, from the weights in the rapidocr wheel."""
+"""PP-OCRv6 small, in the 8-bit form that `workflows/slim_recogniser.py` makes. Latin scripts, Chinese, Japanese."""
 
+import re
 from collections.abc import Sequence
-from importlib.metadata import distribution
 
 import cv2
 import numpy as np
-import onnxruntime
 
-from indexer.arrays import Grey
+from indexer.arrays import Array, Grey
+from indexer.vision.nets import load_net
 
-HEIGHT = 48
+HEIGHT, STEP = 48, 8
+SQUEEZE = 0.87
+"""Ordinary type reads as well this much narrower, and the cost goes with the width."""
+WIDEST = 400 * STEP
+LEGIBLE = 0.78
+"""Scripts that the model lacks come out as look-alike letters, nearly always below this confidence."""
+_BLANK, _SPACE = 0, -1
 
 
 class PPOCR:
     def __init__(self) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        weights = distribution("rapidocr").locate_file("rapidocr/models/PP-OCRv6_rec_small.onnx")
-        self.session = onnxruntime.InferenceSession(str(weights), options)
-        self.alphabet = ["", *self.session.get_modelmeta().custom_metadata_map["character"].splitlines(), " "]
+        self._net = load_net("recogniser")
+        self._alphabet = ["", *self._net.get_modelmeta().custom_metadata_map["character"].splitlines(), " "]
 
     def read(self, crops: Sequence[Grey]) -> list[tuple[str, float]]:
-        return [self._read(crop) for crop in crops]
+        return [self._decode(self._net.run(None, {"x": _prepared(crop)})[0][0]) for crop in crops]
 
-    def _read(self, crop: Grey) -> tuple[str, float]:
-        width = max(16, round(crop.shape[1] * HEIGHT / crop.shape[0]))
-        picture = cv2.resize(crop, (width, HEIGHT)).astype(np.float32) / 127.5 - 1
-        [[odds]] = self.session.run(None, {"x": np.repeat(picture[None, None], 3, axis=1)})
-        best = odds.argmax(axis=1)
-        kept = (best != 0) & (np.diff(best, prepend=0) != 0)
-        text = "".join(self.alphabet[index] for index in best[kept]).strip()
-        return text, float(odds.max(axis=1)[kept].mean()) if text else 0.0
+    def _decode(self, logits: Array) -> tuple[str, float]:
+        best = logits.argmax(axis=1)
+        # The model is shy of spaces in tight type, so one that comes a close second to nothing counts.
+        best[(best == _BLANK) & (logits[:, _SPACE] > logits[:, _BLANK] - 2.5)] = len(self._alphabet) - 1
+        steps = np.flatnonzero((best != _BLANK) & (np.diff(best, prepend=_BLANK) != 0))
+        text = " ".join("".join(self._alphabet[index] for index in best[steps]).split())
+        if not text:
+            return "", 0.0
+        letters = logits[steps[best[steps] != len(self._alphabet) - 1]]
+        letters -= letters.max(axis=1, keepdims=True)
+        confidence = float(np.mean(1 / np.exp(letters, out=letters).sum(axis=1)))
+        # A few letters out of a long line are the digits or look-alikes in a script that it cannot read.
+        sparse = len(logits) > 12 + 9 * len(letters)
+        return "" if confidence < LEGIBLE or sparse else _with_capital_i(text), confidence
+
+
+def _prepared(crop: Grey) -> Array:
+    width = STEP * max(2, round(SQUEEZE * crop.shape[1] * HEIGHT / crop.shape[0] / STEP))
+    method = cv2.INTER_AREA if len(crop) > 1.5 * HEIGHT else cv2.INTER_CUBIC
+    picture = cv2.resize(crop, (min(width, WIDEST), HEIGHT), interpolation=method).astype(np.float32)
+    darkest, brightest, _, _ = cv2.minMaxLoc(picture)
+    return ((picture - (darkest + brightest) / 2) * (1.8 / max(brightest - darkest, 30)))[None, None]
+
+
+def _with_capital_i(text: str) -> str:
+    """In most sans-serif type l and I are one stroke; among capitals it is an I."""
+    return re.sub(r"\bl(?=[A-Z]{2})|(?<=[A-Z]{2})l(?![a-z])|(?<=[A-Z])l(?=[A-Z]{2})", "I", text)

@@ -26,8 +26,10 @@ def find_lines(grey: Grey, region: Box | None = None) -> list[Box]:
         small = [box for box in boxes if box.height * scale < SMALL and box.overlap(patch)]
         closer = lines_at_scale(grey, patch, min(2 * scale, 2))
         closer = [box for box in closer if any(box.overlap(other) for other in small) or box.height * scale < SMALL]
-        boxes = _without_repeats([box for box in boxes if box not in small], closer)
+        missed = [box for box in small if sum(map(box.overlap, closer)) < 0.3 * box.area and box.score > 0.75]
+        boxes = _without_repeats([box for box in boxes if box not in small] + missed, closer)
     large = [box for box in lines_at_scale(grey, region, scale / 4) if box.height * scale > LARGE]
+    large = [box for box in large if not _is_block(box, boxes)]
     return [box for box in _without_repeats(large, boxes) if box.score >= LIKELY]
 
 
@@ -113,6 +115,12 @@ def _joined(pieces: list[Box]) -> list[Box]:
         else:
             lines.append(piece)
     return lines
+
+
+def _is_block(large: Box, boxes: list[Box]) -> bool:
+    """Whether what looks like one tall line from afar holds plain lines of smaller print."""
+    inside = [box for box in boxes if box.overlap(large) > 0.7 * box.area and box.height < 0.55 * large.height]
+    return any(box.score > large.score - 0.05 and box.width > 2.5 * box.height for box in inside)
 
 
 def _patches(boxes: list[Box]) -> list[Box]:

@@ -46,7 +46,7 @@ def _pieces(random: Random, script: str) -> list[tuple[str, str]]:
     if figures and script == "latin" and random.random() < 0.4:
         first = figures
     kinds = {
-        ((first, first), (old, old), (last, last)): 30,
+        ((first, first), (old, old), (last, last)): 34,
         ((first, first),): 6,
         ((first, first), (old, new), (last, last)): 26,
         ((first, first), (old, new)): 10,
@@ -71,8 +71,14 @@ def _backgrounds(scenes: Scenes, height: int, width: int, style: Style) -> tuple
     style = scenes.stand_out(before, area, style, [])
     behind_panel = 1 - (before != bare) * random.choice([1, 1, 0.6])
     after = (before + change * behind_panel.astype(np.float32)).clip(0, 255)
-    if not style.outline and abs(area.cut(after).mean() - style.grey) < 25:
+    if not (style.outline or style.shadow) and abs(area.cut(after).mean() - style.grey) < 25:
         after = before.copy()
+    if random.random() < 0.2:  # Something of nearly the letters' own grey passes behind part of the line.
+        left, top = random.randrange(width), random.choice([0, random.randrange(height // 2 + 1)])
+        part = after[top : top + random.randint(height // 3, height), left : left + random.randint(4, width // 2)]
+        part += (abs(style.grey - random.uniform(10, 60)) - part) * random.uniform(0.6, 1)
+    if random.random() < 0.3:  # The first view is an average, in which what moved is smeared.
+        before = cv2.blur(before, (random.randint(1, 25), 1))
     return [before, after], style
 
 
@@ -82,6 +88,8 @@ def pair(scenes: Scenes) -> tuple[Array, Array]:
     zoom = LINE_HEIGHT / style.height * random.uniform(0.8, 1.15)
     height, width = round(VIEW_HEIGHT / zoom) + 12, round(WIDTH / zoom) + 12
     pictures, style = _backgrounds(scenes, height, width, style)
+    if random.random() < 0.12:  # a watermark
+        style = replace(style, opacity=random.uniform(0.45, 0.8))
     faded = replace(style, opacity=style.opacity * random.choice([1, 1, 1, 1, random.uniform(0.3, 1)]))
     top = (height - style.height) / 2 + random.uniform(-0.1, 0.1) * style.height
     wanted = np.zeros((4, WIDTH // COLUMN), np.float16)
