@@ -94,7 +94,7 @@ def _label(header: list[str], cells: list[str]) -> Label:
     text = unicodedata.normalize("NFC", " ".join(row["text"].split()))
     if not path:
         raise ValueError("the path is empty")
-    if not (text or row["start"] or row["end"]):
+    if not (text or parse_time(row["start"]) or row["left"]):
         return Label(path, 0.0, 0.0, "")
     if not text:
         raise ValueError("the text is empty; for a video without text, leave start and end empty too")

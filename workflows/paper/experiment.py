@@ -47,8 +47,8 @@ def main(backgrounds: Path, out: Path, windows: int) -> None:
     cv2.setNumThreads(1)
     pictures, fonts = load_pictures(backgrounds), caption_fonts()
     out.mkdir(parents=True, exist_ok=True)
-    cv2.imwrite(str(out / "paper-figure-1.png"), candidates_figure(pictures[len(pictures) // 3], fonts))
-    cv2.imwrite(str(out / "paper-figure-2.png"), features_figure(pictures[len(pictures) // 3], fonts[0]))
+    cv2.imwrite(str(out / "paper-figure-1.png"), candidates_figure(fonts))
+    cv2.imwrite(str(out / "paper-figure-2.png"), features_figure(fonts[0]))
 
     halves = [{n: one for n, one in enumerate(pictures) if n // PICTURES_A_BLOCK % 2 == side} for side in (0, 1)]
     to_train, to_test = (frames(half, fonts, seed) for seed, half in enumerate(halves))
@@ -59,7 +59,10 @@ def main(backgrounds: Path, out: Path, windows: int) -> None:
 
     verifiers, gammas = table_1(train, test)
     gap_table(train, more, test, verifiers["cgv"].scale, gammas["cgv"])
-    line_table(verifiers, [region for frame in seen for region in frame.regions])
+    candidates = [region for frame in seen for region in frame.regions]
+    improved = framed_trial(train + more, test, gammas["cgv"])
+    trials = {name: (verifier, candidates) for name, verifier in verifiers.items()}
+    line_table(trials | {"cgv, margins and twice the regions": (improved, framed(candidates))})
     grey_table(train, test, gammas)
     reading_table([region for region in test if region.text and verifiers["cgv"].confidence(region.crop) >= 0])
     print(f"\n{time.process_time():.0f} CPU seconds, without Tesseract's.")
@@ -135,7 +138,20 @@ def gap_table(train: list[Region], more: list[Region], test: list[Region], scale
     trial("Windows split at random, not by picture", both.take(order[:half]), both.take(order[half:]))
 
 
-def line_table(verifiers: dict[str, Verifier], regions: Sequence[Region]) -> None:
+def framed(regions: Sequence[Region]) -> list[Region]:
+    return [region._replace(crop=region.framed) for region in regions]
+
+
+def framed_trial(train: Sequence[Region], test: Sequence[Region], gamma: float) -> Verifier:
+    seen, scale = scaled_windows(framed(train), features.cgv_feature)
+    svm = fitting.fit_svm(seen, gamma)
+    error = fitting.error_rate(svm, windows_of(framed(test), features.cgv_feature, scale))
+    row("Margins above and below, and twice the regions", f"{error:.2%}")
+    return Verifier("cgv", scale, svm)
+
+
+def line_table(trials: dict[str, tuple[Verifier, list[Region]]]) -> None:
+    _, regions = next(iter(trials.values()))
     is_text, scores = (np.array(column) for column in zip(*((one.is_text, one.score) for one in regions), strict=True))
     print(f"\nEq. 6 on {is_text.sum():,} lines and {(~is_text).sum():,} false alarms; precision at the paper's mix.")
     heading("SVM", "Rejected", "Removed", "Precision", "At 0.24% rejected", "The same, with the localizer's score")
@@ -146,7 +162,7 @@ def line_table(verifiers: dict[str, Verifier], regions: Sequence[Region]) -> Non
         lines = PAPER_LINES * kept[is_text].mean()
         return f"{lines / (lines + PAPER_FALSE_ALARMS * kept[~is_text].mean()):.1%}"
 
-    for name, verifier in verifiers.items():
+    for name, (verifier, regions) in trials.items():
         values = np.array([verifier.confidence(region.crop) for region in regions])
         rejected, removed = (values[is_text] < 0).mean(), (values[~is_text] < 0).mean()
         joined = values + SCORE_WEIGHT * scores

@@ -6,6 +6,7 @@ from random import Random
 
 import cv2
 import numpy as np
+from skimage import data
 
 from indexer.arrays import Array, Grey
 from indexer.training.captions import captioned_frame
@@ -13,14 +14,16 @@ from indexer.training.lettering import Style, letter, paint
 from indexer.vision import edges, features
 
 ZOOM = 3
+PHOTOGRAPH = cv2.cvtColor(data.coffee(), cv2.COLOR_RGB2GRAY)
+"""By Rachel Michetti, CC0; it ships with scikit-image."""
 
 
-def candidates_figure(picture: Grey, fonts: Sequence[Path]) -> Array:
+def candidates_figure(fonts: Sequence[Path]) -> Array:
     """A frame, the meeting of its dilated edges, and its candidate lines."""
     random = Random(1)
-    frame, captions = captioned_frame(random, picture, fonts)
+    frame, captions = captioned_frame(random, PHOTOGRAPH, fonts)
     while len(frame) > 288 or len(captions) < 3:
-        frame, captions = captioned_frame(random, picture, fonts)
+        frame, captions = captioned_frame(random, PHOTOGRAPH, fonts)
     _, regions = edges.text_regions(*cv2.spatialGradient(frame), edges.CANNY_THRESHOLDS[0])
     panels = [cv2.cvtColor(panel, cv2.COLOR_GRAY2BGR) for panel in (frame, 255 * regions, frame)]
     for left, top, right, bottom, _ in edges.find_lines(frame):
@@ -28,9 +31,9 @@ def candidates_figure(picture: Grey, fonts: Sequence[Path]) -> Array:
     return np.hstack([np.pad(panel, ((4, 4), (4, 4), (0, 0)), constant_values=255) for panel in panels])
 
 
-def features_figure(picture: Grey, font: Path) -> Array:
+def features_figure(font: Path) -> Array:
     """One line in four greys: the strip, its derivatives, its distance map and its CGV, each column on one scale."""
-    backdrop = cv2.normalize(cv2.resize(picture, (400, 300))[140:180, :230], None, 85, 150, cv2.NORM_MINMAX)
+    backdrop = cv2.normalize(cv2.resize(PHOTOGRAPH, (400, 300))[140:180, :230], None, 85, 150, cv2.NORM_MINMAX)
     rows = []
     for grey in (255, 175, 60, 0):
         ink, box = letter("GREY LEVELS", style := Style(font, 22, grey))

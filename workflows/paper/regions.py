@@ -12,6 +12,7 @@ from indexer.errors import UsageError
 from indexer.training.candidates import judge
 from indexer.training.captions import captioned_frame
 from indexer.training.lettering import SYSTEM_FONTS
+from indexer.vision.box import Box
 from indexer.vision.edges import find_lines
 
 CAPTION_FONTS = re.compile(r"(DejaVu(Sans|Serif)(Condensed)?|Liberation(Sans|Serif))(-Regular|-Bold|-BoldItalic)?\.ttf")
@@ -19,6 +20,8 @@ CAPTION_FONTS = re.compile(r"(DejaVu(Sans|Serif)(Condensed)?|Liberation(Sans|Ser
 
 class Region(NamedTuple):
     crop: Grey
+    framed: Grey
+    """The crop with a fifth of its height more above and below."""
     is_text: bool
     score: float
     picture: int
@@ -60,7 +63,11 @@ def frames(pictures: dict[int, Grey], fonts: Sequence[Path], seed: int) -> Itera
                 on_text = box._replace(left=max(box.left, caption.box.left), right=min(box.right, caption.box.right))
                 text = caption.text if on_text.width > caption.box.width - caption.box.height / 3 else ""
                 margins = box.grown(0.4 * box.height, 0.3 * box.height).cut(frame).copy() if text else None
-                regions.append(Region(on_text.cut(frame).copy(), True, box.score, number, caption.grey, text, margins))
+                regions.append(Region(*_crops(on_text, frame), True, box.score, number, caption.grey, text, margins))
             elif is_text is False:
-                regions.append(Region(box.cut(frame).copy(), False, box.score, number))
+                regions.append(Region(*_crops(box, frame), False, box.score, number))
         yield Found(regions, len(captions), len(found))
+
+
+def _crops(box: Box, frame: Grey) -> tuple[Grey, Grey]:
+    return box.cut(frame).copy(), box.grown(0, box.height / 5).cut(frame).copy()
