@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
+from statistics import fmean
 
 import cv2
 import numpy as np
@@ -13,8 +15,8 @@ HEIGHT, STEP = 48, 8
 SQUEEZE = 0.87
 """Ordinary type reads as well this much narrower, and the cost goes with the width."""
 WIDEST = 400 * STEP
-LEGIBLE = 0.78
-"""Scripts that the model lacks come out as look-alike letters, nearly always below this confidence."""
+LEGIBLE, LEGIBLE_WORD = 0.78, 0.68
+"""Scripts that the model lacks come out as look-alike letters, nearly always below these confidences."""
 _BLANK, _SPACE = 0, -1
 
 
@@ -31,15 +33,20 @@ class PPOCR:
         # The model is shy of spaces in tight type, so one that comes a close second to nothing counts.
         best[(best == _BLANK) & (logits[:, _SPACE] > logits[:, _BLANK] - 2.5)] = len(self._alphabet) - 1
         steps = np.flatnonzero((best != _BLANK) & (np.diff(best, prepend=_BLANK) != 0))
-        text = " ".join("".join(self._alphabet[index] for index in best[steps]).split())
-        if not text:
+        odds = logits[steps]
+        odds -= odds.max(axis=1, keepdims=True)
+        letters = zip(
+            (self._alphabet[index] for index in best[steps]), 1 / np.exp(odds, out=odds).sum(axis=1), strict=True
+        )
+        words = [list(word) for space, word in groupby(letters, lambda letter: letter[0].isspace()) if not space]
+        if not words:
             return "", 0.0
-        letters = logits[steps[best[steps] != len(self._alphabet) - 1]]
-        letters -= letters.max(axis=1, keepdims=True)
-        confidence = float(np.mean(1 / np.exp(letters, out=letters).sum(axis=1)))
-        # A few letters out of a long line are the digits or look-alikes in a script that it cannot read.
-        sparse = len(logits) > 12 + 9 * len(letters)
-        return "" if confidence < LEGIBLE or sparse else _with_capital_i(text), confidence
+        confidence = fmean(chance for word in words for _, chance in word)
+        words = [word for word in words if fmean(chance for _, chance in word) > LEGIBLE_WORD]
+        # A few letters out of a long line are look-alikes in a script that it cannot read.
+        if confidence < LEGIBLE or len(logits) > 12 + 9 * sum(map(len, words)):
+            return "", confidence
+        return _with_capital_i(" ".join("".join(sign for sign, _ in word) for word in words)), confidence
 
 
 def _prepared(crop: Grey) -> Array:

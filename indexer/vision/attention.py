@@ -1,24 +1,83 @@
-"""Where the localizer has to look. It is the dearest step, and most of most frames holds nothing new."""
+"""Where the localizer has to look. It is the dearest step, and most of most frames holds nothing new.
+
+New text brings fine detail that was not there before and then stays put, while the detail of a scene is either old
+or moving. Rows with such detail are looked at in every sample; rows with any other change, in every third.
+"""
 
 import cv2
+import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Grey
 from indexer.vision.box import Box
-from indexer.vision.localize import resized
+from indexer.vision.items import runs
 from indexer.vision.moments import Moment
 
-SIDE = 480
+SWEEP = 3
+LONGEST_SIDE = 660
+CONTRAST = 5
+"""The faintest detail that counts, in grey levels."""
+CONTEXT = 0.018
+"""What the localizer needs to see above and below a line, as a share of the frame's long side."""
+_CELL = 4
 
 
 class Attention:
     def __init__(self) -> None:
         self._seen: Array | None = None
+        self._tick = 0
 
     def regions(self, moment: Moment, known: list[Box], urgent: list[Box]) -> list[Box]:
-        grey = moment.frame.grey
-        whole = Box(0, 0, *grey.shape[::-1])
-        small = resized(grey, grey.shape[1] // 4, grey.shape[0] // 4)
-        if self._seen is not None and not urgent and cv2.norm(small, self._seen, cv2.NORM_INF) < 10:
-            return []
-        self._seen = small
-        return [whole]
+        """Bands of the frame to look at. Change within `known` boxes is no reason to; `urgent` boxes are."""
+        height, width = moment.frame.grey.shape
+        detail = _detail(moment.frame.grey)
+        sweep = moment.tick // SWEEP > self._tick // SWEEP or moment.is_end or moment.held
+        self._tick = moment.tick
+        if self._seen is None or min(detail.shape) < 4 * _CELL:
+            self._seen = detail
+            return [Box(0, 0, width, height)]
+        scale = len(detail) / height
+        changed = cv2.absdiff(detail, self._seen)
+        for box in known:
+            box.grown(0, 0.2 * box.height).scaled(scale, scale).cut(changed)[:] = 0
+        rows = _dense(changed, 0.1)
+        if rows.any() and not sweep:
+            rows &= self._staying(moment, detail, self._seen, changed)
+        for box in urgent:
+            rows[max(int(box.top * scale / _CELL), 0) : max(int(box.bottom * scale / _CELL) + 1, 0)] = True
+        reach = round(CONTEXT * max(detail.shape) / _CELL + 0.5)
+        rows = cv2.dilate(rows.view(np.uint8), np.ones((2 * reach + 1, 1), np.uint8)).ravel() > 0
+        bands = runs(rows) * _CELL
+        for top, bottom in bands:
+            self._seen[top:bottom] = detail[top:bottom]
+        return [
+            Box(0, top / scale, width, bottom / scale if bottom < len(detail) - _CELL else height)
+            for top, bottom in bands.tolist()
+        ]
+
+    def _staying(self, moment: Moment, detail: Array, seen: Array, changed: Array) -> Array:
+        """Rows where changed detail is also in a nearby frame, or is far stronger than before, as on shaky tape."""
+        strength = cv2.absdiff(detail, _FLAT)
+        drifts = [cv2.absdiff(detail, _detail(frame.grey)) for frame in (moment.later, moment.earlier) if frame]
+        drift = cv2.min(drifts[0], drifts[-1]) if drifts else strength
+        steady = cv2.min(cv2.addWeighted(strength, 1, drift, -3, 0), changed)
+        before = cv2.dilate(cv2.absdiff(seen, _FLAT), np.ones((5, 9), np.uint8))
+        sudden = cv2.min(cv2.addWeighted(strength, 1, before, -1.5, 0), changed)
+        return _dense(cv2.max(steady, sudden), 0.2)
+
+
+_FLAT = np.array([128.0, 0, 0, 0])
+
+
+def _detail(grey: Grey) -> Grey:
+    """The finest detail of a small copy, about a middle grey."""
+    while max(grey.shape) > LONGEST_SIDE:
+        grey = cv2.resize(grey, (max(grey.shape[1] // 2, 1), max(grey.shape[0] // 2, 1)))
+    return cv2.addWeighted(grey, 1, cv2.blur(grey, (5, 3)), -1, 128)
+
+
+def _dense(strength: Grey, share: float) -> Array:
+    """For each row of cells, whether some stretch of it, two letters long, has this share of strong pixels."""
+    rows, columns = strength.shape[0] // _CELL, strength.shape[1] // _CELL
+    _, strong = cv2.threshold(strength[: rows * _CELL, : columns * _CELL], CONTRAST, 255, cv2.THRESH_BINARY)
+    cells = cv2.resize(strong, (columns, rows), interpolation=cv2.INTER_AREA)
+    return cv2.blur(cells, (4, 1)).max(axis=1) > 255 * share

@@ -37,7 +37,7 @@ class Crawl:
         self._last = self._band(moment.frame.grey, 0, self._width)
         self._letters = sorted(self._mirrored(x) for x in (box.left, box.right))
         self._window = [math.inf, -math.inf]
-        self._origin, self._cut_head, self._look_at = 0, True, 0.0
+        self._origin, self._look_at = 0, 0.0
         self._total, self._weight = np.zeros((DETAIL * VIEW_HEIGHT, 0), np.float32), np.zeros(0, np.float32)
 
     @property
@@ -118,7 +118,7 @@ class Crawl:
         if not over and (gone <= 0 or self._offsets[-1] < self._look_at):
             return []
         height, strip = DETAIL * LINE_HEIGHT, self._total / self._weight
-        found = items(strip, height, self._cut_head, cut_tail=True)
+        found = items(strip, height, DETAIL * (self._window[0] + COLUMN) - self._origin)
         done = [item for item in found if over or item[1] < min(gone, strip.shape[1] - 4 * height)]
         sightings = [self._sighting(strip, *item) for item in done if item[1] - item[0] > 1.2 * height]
         waiting = found[len(done) :]
@@ -128,7 +128,6 @@ class Crawl:
         used = max(used, min(waiting[0][0] if waiting else math.inf, int(gone)) - height)
         used = int(max(used, gone - 2 * LONGEST_ITEM * height))
         self._total, self._weight, self._origin = self._total[:, used:], self._weight[used:], self._origin + used
-        self._cut_head &= not used
         known = max(0, int(np.searchsorted(self._offsets, self._origin / DETAIL - self._width)) - 4)
         del self._times[:known], self._offsets[:known]
         return sightings

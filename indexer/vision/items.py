@@ -58,8 +58,8 @@ def is_separator(mask: Array) -> bool:
     return bool(2 <= len(signs) <= 5 and np.ptp(signs) <= 0.08 * height and tall < 0.7 * height and clear_of_baseline)
 
 
-def items(strip: Array, height: int, cut_head: bool, cut_tail: bool) -> list[tuple[int, int]]:
-    """The columns of each item. Where the strip's head or tail is cut, a word that touches it is left out."""
+def items(strip: Array, height: int, hidden: float) -> list[tuple[int, int]]:
+    """The columns of each item. A word that begins by column `hidden`, or touches the far end, is cut and left out."""
     mask = ink(strip, height)
     found = words(mask)
     if not found:
@@ -72,7 +72,7 @@ def items(strip: Array, height: int, cut_head: bool, cut_tail: bool) -> list[tup
         set_apart = stop - start < 1.2 * height and min(before, after) > max(0.55 * height, 1.6 * space)
         if set_apart or (stop - start < 3 * height and is_separator(mask[:, start:stop])):
             groups.append([])
-        elif not ((cut_head and start < 0.15 * height) or (cut_tail and stop > mask.shape[1] - 0.15 * height)):
+        elif not (start <= hidden or stop > mask.shape[1] - 0.15 * height):
             groups += [[]] * (before > wide)
             groups[-1].append((start, stop))
     return [item for group in groups if group for item in _shortened(group, height)]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import reduce
 
 from indexer.arrays import Grey
 from indexer.errors import UndecodableError
@@ -41,9 +42,15 @@ class Tracker:
         self._ended += lost
         sightings = self.step_crawls(moment)
         known = [track.box for track in self._tracks] + [crawl.box for crawl in self._crawls]
-        urgent = [track.box for track in lost + self._tracks if track in lost or track.state is Seen.MORE]
+        urgent = [track.box for track in self._tracks if track.state is Seen.MORE]
+        urgent += [track.box.grown(0, 2.5 * track.box.height * (len(track.path) > 1)) for track in lost]
+        grey = moment.frame.grey
         for region in self._attention.regions(moment, known, urgent):
-            self._take(moment, region, self._localize(moment.frame.grey, region))
+            boxes = self._localize(grey, region)
+            if cut := [box for box in boxes if _is_cut(box, region, len(grey))]:
+                region = reduce(Box.joined, (box.grown(0, box.height) for box in cut), region)
+                boxes = self._localize(grey, region)
+            self._take(moment, region, [box for box in boxes if not _is_cut(box, region, len(grey))])
         self._previous = moment.frame
         over = [track for track in self._ended if moment.time - track.end > (4 if track.moving else 2) * PERIOD]
         self._ended = [track for track in self._ended if track not in over]
@@ -205,6 +212,12 @@ def _runs_on(template: Grey, frame: Frame, box: Box) -> bool:
 
 def _in_line(a: Box, b: Box) -> bool:
     return a.shared_height(b) > 0.5 * max(a.height, b.height)
+
+
+def _is_cut(box: Box, region: Box, frame_height: int) -> bool:
+    """Whether a line reaches the edge of the band that was looked at, so may be larger than it seems."""
+    room = 0.15 * box.height
+    return (region.top > 0 and box.top < region.top + room) or frame_height > region.bottom < box.bottom + room
 
 
 def _well_inside(box: Box, frame_height: int) -> bool:
