@@ -18,6 +18,8 @@ from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
+import psutil
+
 LINES_OF_A_VIDEO, VIDEOS_OF_A_SHARD = 1000, 100
 NAME = "Ingrid Halvorsen"
 INDEXER = [sys.executable, "-m", "indexer"]
@@ -135,13 +137,14 @@ def time_page(index: Path, queries: list[str]) -> None:
             url = server.stdout.readline().split()[1].decode()
             get(url).read()
             for query in queries:
-                times = []
+                times, cpu = [], sum(psutil.Process(server.pid).cpu_times()[:2])
                 for _ in range(5):
                     began = time.perf_counter()
                     page = get(f"{url}?{urlencode({'q': query})}").read().decode()
                     times.append((time.perf_counter() - began) * 1000)
                 hits = page.partition("<b>")[2].partition("</b>")[0]
-                print(f"page: {query:38}{statistics.median(times):7.0f} ms, the first {times[0]:4.0f} ms  {hits}")
+                cpu = (sum(psutil.Process(server.pid).cpu_times()[:2]) - cpu) / len(times) * 1000
+                print(f"page: {query:38}{statistics.median(times):6.0f} ms{cpu:6.0f} CPU ms  {hits}", flush=True)
         finally:
             server.terminate()
 

@@ -125,9 +125,8 @@ class Matcher:
         line = line_at[anchors.first]
         after = term.first.searchsorted(anchors.first)
         sides = np.maximum(after - 1, 0), np.minimum(after, len(term) - 1)
-        lines = line_at.take(term.first)
-        captions, own = caption.take(lines), caption.take(line)
-        up, down = (np.where(captions[side] == own, np.abs(lines[side] - line), REACH + 1) for side in sides)
+        lines, own = (line_at.take(term.first.take(side)) for side in sides), caption.take(line)
+        up, down = (np.where(caption.take(other) == own, np.abs(other - line), REACH + 1) for other in lines)
         return term.at(np.where(up < down, *sides)), np.minimum(up, down) <= REACH
 
     def _best_of_each_line(self, in_order: Spans, scattered: Spans) -> Matches:
