@@ -31,6 +31,9 @@ class Site:
     def __init__(self, folder, stack, tls):
         self.folder, self.options, self.security = folder, LOOPBACK, None
         self.config = folder / "night.toml"
+        self.bare = str(folder / "bare")  # on PYTHONPATH, this hides the package
+        Path(self.bare).mkdir()
+        Path(self.bare, "indexer.py").touch()
         credentials = ""
         if tls:
             self.security = Security.temporary()
@@ -38,7 +41,10 @@ class Site:
             (folder / "key.pem").write_text(self.security.tls_client_key)
             credentials = "[tls]\nca_file = 'cert.pem'\ncert = 'cert.pem'\nkey = 'key.pem'"
             self.options = [*LOOPBACK, "--tls-ca-file", "cert.pem", "--tls-cert", "cert.pem", "--tls-key", "key.pem"]
-        self.scheduler = stack.enter_context(self._dask("scheduler", "--port=0", "--scheduler-file=scheduler.json"))
+        scheduler = self._dask(
+            "scheduler", "--port=0", "--scheduler-file=scheduler.json", env={"PYTHONPATH": self.bare}
+        )
+        self.scheduler = stack.enter_context(scheduler)
         self.address = wait_for(self._address)
         self.config.write_text(f"cluster = '{self.address}'\nworker_timeout = 60\n{credentials}")
         self.client = stack.enter_context(Client(self.address, security=self.security, set_as_default=False))
@@ -91,7 +97,7 @@ def test_over_tls_with_a_worker_killed_and_another_joining_the_index_equals_the_
     assert table(index, "lines").equals(table(first_night / "index", "lines"))
 
 
-def test_a_worker_with_other_models_or_without_the_archive_is_named_before_any_work(secure, archive, index, add):
+def test_a_worker_without_the_package_the_models_or_the_archive_is_named_before_any_work(secure, archive, index, add):
     add("a.mp4")
     other = secure.folder / "other" / "indexer"
     shutil.copytree(Path(indexer.__file__).parent, other)
@@ -103,13 +109,25 @@ def test_a_worker_with_other_models_or_without_the_archive_is_named_before_any_w
         f"pathlib.Path.exists = lambda path, **_: not path.is_relative_to({str(archive)!r}) and exists(path)"
     )
     with (
+        secure.worker(PYTHONPATH=secure.bare) as bare,
         secure.worker(PYTHONPATH=str(other.parent)) as retrained,
         secure.worker(PYTHONPATH=str(secure.folder / "unmounted")) as blind,
     ):
         output = command("run", "--archive", archive, "--index", index, "--config", secure.config, code=3)
     assert f"{retrained.address}: it differs in its models" in output
+    assert f"{bare.address}: it cannot load this release of indexer" in output
     assert f"{blind.address}: it does not see the archive" in output
     assert not index.exists()
+
+
+def test_a_worker_that_joins_later_without_the_package_is_named(secure, archive, index, add):
+    add("a.mp4")
+    with ThreadPoolExecutor() as threads:
+        night = threads.submit(run, archive, index, config=secure.config)
+        wait_for((index / "index.json").exists)
+        with secure.worker(PYTHONPATH=secure.bare) as bare:
+            assert f"{bare.address}: it cannot load" in str(night.exception(90))
+    assert statuses(index) == {}
 
 
 def test_a_cluster_without_credentials_or_without_workers_is_an_error(secure, archive, index, add, tmp_path):

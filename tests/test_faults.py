@@ -5,6 +5,7 @@ import re
 import shutil
 import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
@@ -170,3 +171,16 @@ def test_a_terminal_gets_a_bar_and_a_log_gets_lines(archive, index, add):
     os.close(screen), os.close(terminal)
     with background(*options, before="from indexer.batch import progress; progress._LOG_SECONDS = 0") as process:
         assert re.search(r"\nIndexing 100%, 1 of 1 files, \d+x real time, 00:00 left\n", process.communicate()[0])
+
+
+def test_at_the_time_limit_the_begun_video_is_finished_and_no_other_is_begun(poisoned, archive, index, faulty_log):
+    def pass_the_limit():
+        wait_for(lambda: attempts(faulty_log))
+        patch.setattr(time, "time", lambda now=time.time: now() + 120)
+        faulty_log.unlink()
+
+    with pytest.MonkeyPatch.context() as patch, ThreadPoolExecutor() as threads:
+        threads.submit(pass_the_limit)
+        summary = run(archive, index, ocr="faulty:Waits", workers=1, time_limit="2m")
+    assert (summary.ok, summary.pending) == (True, 1)
+    assert statuses(index) == {"first.mp4": "ok", "bad.mp4": "ok"}

@@ -181,8 +181,8 @@ def test_new_settings_apply_to_new_files_and_are_remembered_and_only_redo_reproc
 def test_a_time_limit_spreads_a_redo_over_nights(index, monkeypatch):
     next_task, begun = backlog.Backlog.next_task, []
 
-    def two_a_night(self, may_begin):
-        task = next_task(self, may_begin and len(begun) < 2)
+    def two_a_night(self, deadline):
+        task = next_task(self, deadline if len(begun) < 2 else 0)
         begun.extend([task] if task else [])
         return task
 

@@ -55,19 +55,20 @@ def timed(archive, index, *options):
 
 
 def watched(archive, index, *options):
-    """A fresh run's wall time, and a line on its memory in the second and the last quarter."""
+    """A fresh run's wall time, and a line on the main process's CPU and on memory in the second and last quarters."""
     shutil.rmtree(index, ignore_errors=True)
     began, process, samples = time.perf_counter(), start(archive, index, *options), []
     while process.poll() is None:
         with suppress(psutil.Error, ValueError):
             main = psutil.Process(process.pid)
+            own_cpu = sum(main.cpu_times()[:2])
             samples.append((main.memory_info().rss, max(each.memory_info().rss for each in main.children())))
-        time.sleep(0.1)
+        time.sleep(0.2)
     if process.returncode:
         sys.exit(f"indexer run on {archive} ended with {process.returncode}")
     _, early, _, late = (quarter.max(axis=0) / 1e6 for quarter in np.array_split(np.array(samples), 4))
     memory = f"main process {early[0]:.0f} then {late[0]:.0f} MB, worker {early[1]:.0f} then {late[1]:.0f} MB"
-    return time.perf_counter() - began, memory
+    return time.perf_counter() - began, f"{memory}; the main process used {own_cpu:.1f} CPU-seconds"
 
 
 def once(path, make):

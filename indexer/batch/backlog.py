@@ -50,8 +50,9 @@ class Backlog:
         self._finished: list[_Begun] = []
         self._total, self._done, self._seconds = len(work), 0, 0.0
 
-    def next_task(self, may_begin: bool) -> Task | None:
+    def next_task(self, deadline: float) -> Task | None:
         """Chunks of the videos already opened go first, so that few videos are ever half done."""
+        may_begin = time.time() < deadline
         while self._long:
             video = self._long[0]
             untouched = len(video.spans) == video.parts
@@ -63,7 +64,8 @@ class Backlog:
         if may_begin and (following := next(self._waiting, None)):
             rank, work = following
             video = _Begun(work, rank, real_path(self._archive, work.file.path))
-            return Task(open_video, (video.file,), partial(self._on_opened, video), rank, work.file.size / _SLOW_SHARE)
+            grace = work.file.size / _SLOW_SHARE
+            return Task(open_video, (video.file,), partial(self._on_opened, video), rank, grace, deadline)
         return None
 
     def commit(self, last: bool) -> None:

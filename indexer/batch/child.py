@@ -24,7 +24,7 @@ from typing import IO, Any, Literal
 from indexer.errors import IndexerError, UndecodableError, UsageError
 from indexer.video.info import NoVideoError
 
-Cause = Literal["no video", "undecodable", "passing", "usage", "unfit", "crash", "hang", "killed", "lost"]
+Cause = Literal["no video", "undecodable", "passing", "usage", "unfit", "crash", "hang", "killed", "lost", "late"]
 Pulse = Callable[[], None]
 
 

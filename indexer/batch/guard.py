@@ -49,7 +49,7 @@ def _retimed(found: Scan, changed: list[Video]) -> int:
 
 def prune_doubt(found: Scan, missing: list[Video], total: int, mounts: Collection[str]) -> str | None:
     """Why the missing files may only be out of reach, and not deleted; None where nothing suggests that."""
-    if len(missing) > max(2, total // 10):
+    if len(missing) > min(max(2, total // 10), total // 2):
         return f"{len(missing):,} of {total:,} videos are missing"
     dropped = set(mounts) - found.mounts
     is_empty = cache(_is_empty)

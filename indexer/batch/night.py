@@ -84,7 +84,8 @@ def plan_night(settings: Settings, requests: Requests, before: Manifest, known: 
     summary.redo_left = sum(item.reason == "redo" for item in repeats)
 
     pruned = [video for video in compared.missing if requests.prune and selects(video.path)]
-    if pruned and not requests.yes and (doubt := prune_doubt(found, pruned, len(known), before.mounts)):
+    total = sum(video.status != "skipped" for video in known)
+    if pruned and not requests.yes and (doubt := prune_doubt(found, pruned, total, before.mounts)):
         summary.warn(f"Nothing is pruned, because {doubt}. If the files are gone for good, use --prune --yes")
         pruned = []
     summary.pruned, summary.missing = len(pruned), len(compared.missing) - len(pruned)

@@ -69,7 +69,7 @@ def read_stored(
     progress: bool = True,
 ) -> OcrSummary:
     """Read the lines that no engine has tried; with `everything`, all that this engine has not read."""
-    started = time.monotonic()
+    started = time.time()
     settings = load_settings(
         config, index=index, cluster=cluster, workers=workers, ocr=ocr, language=language, time_limit=time_limit
     )
@@ -93,7 +93,7 @@ def read_stored(
                 job = _Reading(chain([first], batches), writer, summary, bar)
                 work_through(job, started_workers, started, settings.time_limit)
         summary.unread = sum(video.unread for video in writer.videos.values())
-    summary.seconds = time.monotonic() - started
+    summary.seconds = time.time() - started
     return summary
 
 
@@ -133,8 +133,8 @@ class _Reading:
         self._halves: list[list[tuple[_Crop, bytes]]] = []
         self._failed_in_a_row = 0
 
-    def next_task(self, may_begin: bool) -> Task | None:
-        batch = may_begin and (self._halves.pop() if self._halves else next(self._batches, None))
+    def next_task(self, deadline: float) -> Task | None:
+        batch = time.time() < deadline and (self._halves.pop() if self._halves else next(self._batches, None))
         return Task(read_images, ([image for _, image in batch],), partial(self._on_read, batch)) if batch else None
 
     def commit(self, last: bool) -> None:

@@ -44,7 +44,7 @@ def run(
     A file that fails is reported in the summary and the `videos` table. IndexerError means that the run could
     not go on; what it had finished is in the index.
     """
-    started = time.monotonic()
+    started = time.time()
     places = {"archive": archive, "index": index, "include": include, "exclude": exclude}
     settings = load_settings(
         config, cluster=cluster, workers=workers, ocr=ocr, language=language, time_limit=time_limit, **places
@@ -60,7 +60,7 @@ def run(
             _index(night, settings, writer, started, progress)
         else:
             writer.commit()
-    night.summary.seconds = time.monotonic() - started
+    night.summary.seconds = time.time() - started
     return night.summary
 
 

@@ -16,8 +16,8 @@ COMMIT_SECONDS = 15
 
 
 class Job(Protocol):
-    def next_task(self, may_begin: bool) -> Task | None:
-        """None when there is nothing to hand out just now. Unless `may_begin`, only what finishes begun work."""
+    def next_task(self, deadline: float) -> Task | None:
+        """None when there is nothing to hand out just now. After the deadline, only what finishes begun work."""
 
     def commit(self, last: bool) -> None:
         """Store what is finished."""
@@ -30,10 +30,9 @@ def work_through(job: Job, workers: Workers, started: float, time_limit: float |
     with _signals() as received:
         try:
             while not received:
-                in_time = time.monotonic() < deadline
-                while workers.has_room and (task := job.next_task(in_time)):
+                while workers.has_room and (task := job.next_task(deadline)):
                     workers.submit(task)
-                if not workers.busy or not (in_time or workers.slots):
+                if not workers.busy or (time.time() > deadline and not workers.slots):
                     break
                 if time.monotonic() - committed > COMMIT_SECONDS:
                     job.commit(last=False)

@@ -1,15 +1,21 @@
 """Running tasks on a cluster: few at a time, and again where the failure was not the task's own."""
 
+import math
+import operator
 import os
+import pickle
 import time
 import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any
+
+from toolz import compose
 
 from indexer.batch import pool
 from indexer.batch.child import Failure
@@ -36,6 +42,8 @@ class Task:
     """Lower goes first."""
     grace: float = 0.0
     """Seconds that it may need, beyond the hang timeout, before its first pulse."""
+    expires: float = math.inf
+    """The time of day after which it is dropped, and not begun."""
     failures: Counter[str] = field(default_factory=Counter)
 
 
@@ -56,6 +64,8 @@ def start_workers(
             workers = Workers(client, setup, settings)
             try:
                 workers.check()
+                if not workers.slots:
+                    say("Waiting for workers to join the cluster")
                 yield workers
             finally:
                 workers.close()
@@ -88,8 +98,6 @@ class Workers:
         with self._connected():
             self.slots = sum(self._client.nthreads().values())
             answers = self._client.run(pool.check, self._setup, on_error="return")
-        if not self.slots:
-            say("Waiting for workers to join the cluster")
         problems = {}
         for address, answer in sorted(answers.items()):
             if isinstance(answer, Failure) and answer.cause != "killed":
@@ -101,9 +109,10 @@ class Workers:
 
     def submit(self, task: Task) -> None:
         key = f"{task.function.__name__}-{uuid.uuid4().hex}"
-        call = _Call(self._setup, task.function, task.arguments, task.grace)
+        # As plain bytes, the call passes a scheduler that lacks indexer, and fails openly on a worker that does.
+        call = pickle.dumps(partial(_perform, self._setup, task.function, task.arguments, task.grace, task.expires))
         with self._connected():
-            future = self._client.submit(call, key=key, priority=-task.rank)
+            future = self._client.submit(compose(operator.call, pickle.loads), call, key=key, priority=-task.rank)
             future.add_done_callback(self._done.put)
         self._running[future] = task
 
@@ -128,6 +137,8 @@ class Workers:
         from distributed import KilledWorker
 
         task = self._running.pop(future)
+        if future.status == "error":
+            self.check()  # names a worker that has joined without the package
         with self._connected():
             try:
                 address, result = future.result(timeout=15 if future.status == "finished" else 1)
@@ -137,6 +148,8 @@ class Workers:
         if isinstance(result, Failure):
             if result.cause in ("unfit", "usage"):
                 raise self._unfit({address: result})
+            if result.cause == "late":
+                return
             task.failures[result.cause] += 1
             if task.failures[result.cause] < _ATTEMPTS.get(result.cause, 1):
                 self.submit(task)
@@ -168,16 +181,12 @@ class Workers:
             raise IndexerError(f"the cluster {self._settings.cluster} failed: {cause}") from error
 
 
-@dataclass
-class _Call:
-    """One opaque object, so that Dask does not search the arguments for tasks and keys of its own."""
+def _perform(
+    setup: Setup, function: Callable[..., Any], arguments: tuple[Any, ...], grace: float, expires: float
+) -> tuple[str, Any]:
+    """On a Dask worker: its address, and the task's result."""
+    from distributed import get_worker
 
-    setup: Setup
-    function: Callable[..., Any]
-    arguments: tuple[Any, ...]
-    grace: float
-
-    def __call__(self) -> tuple[str, Any]:
-        from distributed import get_worker
-
-        return get_worker().address, pool.execute(self.setup, self.function, self.arguments, self.grace)
+    late = time.time() > expires
+    result = Failure("late", "out of time") if late else pool.execute(setup, function, arguments, grace)
+    return get_worker().address, result

@@ -5,6 +5,7 @@ commit; its files then replace the old ones, each atomically. A run that dies be
 nothing, and one that dies after it has its renames finished by the next, for which a full disk has room.
 """
 
+import errno
 import os
 import shutil
 from collections.abc import Iterator
@@ -65,5 +66,8 @@ def _sync(folder: Path) -> None:
         handle = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(handle)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some network file systems do not sync folders
+                raise
         finally:
             os.close(handle)
