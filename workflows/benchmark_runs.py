@@ -26,13 +26,12 @@ import pandas as pd
 import psutil
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from indexer.store import Index, Video
 from indexer.store.index import shard_path
 from indexer.store.rows import videos_table
 from indexer.store.schema import CROPS, LINES
-from indexer.store.writer import CAPACITY, CROPS_IN_A_GROUP
+from indexer.store.writer import CAPACITY, write_shard
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from clips import captioned
@@ -129,16 +128,14 @@ def large_index(folder, files):
                 filler = chance.random(len(rows["path"]))
                 rows[field.name] = filler if pa.types.is_floating(field.type) else pa.repeat("static", len(filler))
         table = pa.table(rows).select(LINES.names).cast(LINES, safe=False)
-        pq.write_table(table, shard_path(index, "lines", number), compression="zstd")
+        write_shard("lines", table, shard_path(index, "lines", number))
     for number, owners in frame.groupby("crops_shard"):
         rows = identities(owners, each)
         count = len(rows.pop("path"))
         rows["image"] = pa.repeat(b"x", count) if number else [chance.bytes(CROP_BYTES) for _ in range(count)]
-        pq.write_table(
-            pa.table(rows, CROPS), shard_path(index, "crops", number), CROPS_IN_A_GROUP, write_statistics=["line_id"]
-        )
+        write_shard("crops", pa.table(rows, CROPS), shard_path(index, "crops", number))
     for number, owners in frame.groupby((frame.index + 1) // CAPACITY["videos"]):
-        pq.write_table(videos_table(videos[n] for n in owners.index), shard_path(index, "videos", number))
+        write_shard("videos", videos_table(videos[n] for n in owners.index), shard_path(index, "videos", number))
 
 
 def identities(owners, each):

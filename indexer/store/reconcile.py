@@ -5,6 +5,8 @@ Comparing row counts costs one Parquet footer a shard, and only a shard that dif
 """
 
 from collections import Counter, defaultdict
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 
 import pyarrow as pa
@@ -19,9 +21,9 @@ def reconcile(writer: Writer) -> None:
     """Drop the rows that no video owns, and mark the videos that lack rows to be indexed again."""
     for table in ("crops", "lines"):
         owners: defaultdict[int, list[Video]] = defaultdict(list)
-        for video in writer.videos.values():
-            if video.lines:
-                owners[getattr(video, f"{table}_shard")].append(video)
+        for number, neighbours in groupby(writer.videos.values(), attrgetter(f"{table}_shard")):
+            if number is not None:
+                owners[number] += neighbours
         shards = list_shards(writer.folder, table)
         for number in sorted({*owners, *shards}):
             path = shards.get(number)

@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
-from itertools import count
+from itertools import count, groupby
+from operator import attrgetter
 from pathlib import Path
 
 import pyarrow as pa
@@ -70,8 +71,7 @@ class Writer:
         self._changed: set[Shard] = {(table, 0) for table in TABLES if not list_shards(folder, table)}
         for table in ("videos", "skipped"):
             for number, path in list_shards(folder, table).items():
-                for video in as_videos(read_shard(path)):
-                    self._enter(video, (table, number))
+                self._enter(as_videos(read_shard(path)), (table, number))
 
     def put(self, video: Video, lines: Sequence[Line], replaces: Video | None = None) -> None:
         """Store a video with its lines. They take the place of `replaces`, in its shards, in the same step."""
@@ -130,7 +130,7 @@ class Writer:
             with transaction(self.folder) as staging:
                 for (table, number), rows in self._new_shards():
                     with durable(shard_path(staging, table, number)) as file:
-                        _write(table, rows, file)
+                        write_shard(table, rows, file)
                 with durable(staging / MANIFEST) as file:
                     file.write(json.dumps(asdict(manifest), indent=2).encode() + b"\n")
         except OSError as error:
@@ -157,25 +157,27 @@ class Writer:
         table = "skipped" if video.status == "skipped" else "videos"
         if home is None or home[0] != table:
             home = table, self._open(table)
-        self._enter(video, home)
+        self._enter([video], home)
         self._changed.add(home)
 
-    def _enter(self, video: Video, home: Shard) -> None:
-        self.videos[video.video_id], self._home[video.video_id] = video, home
-        self._count(video, home, 1)
+    def _enter(self, videos: list[Video], home: Shard) -> None:
+        by_id = {video.video_id: video for video in videos}
+        self.videos |= by_id
+        self._home |= dict.fromkeys(by_id, home)
+        self._count(videos, home, 1)
 
     def _leave(self, video: Video) -> Shard:
         del self.videos[video.video_id]
         home = self._home.pop(video.video_id)
-        self._count(video, home, -1)
+        self._count([video], home, -1)
         self._changed.add(home)
         return home
 
-    def _count(self, video: Video, home: Shard, sign: int) -> None:
-        self._fill[home] += sign
-        if video.lines_shard is not None and video.crops_shard is not None:
-            self._fill["lines", video.lines_shard] += sign * video.lines
-            self._fill["crops", video.crops_shard] += sign * video.crop_bytes
+    def _count(self, videos: list[Video], home: Shard, sign: int) -> None:
+        self._fill[home] += sign * len(videos)
+        for table, amount in ("lines", "lines"), ("crops", "crop_bytes"):
+            for number, neighbours in groupby(videos, attrgetter(f"{table}_shard")):
+                self._fill[table, number] += sign * sum(map(attrgetter(amount), neighbours))
 
 
 def _shards_of(video: Video) -> list[Shard]:
@@ -184,7 +186,7 @@ def _shards_of(video: Video) -> list[Shard]:
     return [("lines", video.lines_shard), ("crops", video.crops_shard)]
 
 
-def _write(table: str, rows: pa.Table, file: object) -> None:
+def write_shard(table: str, rows: pa.Table, file: object) -> None:
     if table == "crops":  # the images are compressed already
         options = {"row_group_size": CROPS_IN_A_GROUP, "write_statistics": ["line_id"], "use_dictionary": ["video_id"]}
         pq.write_table(rows, file, compression={"line_id": "zstd", "video_id": "zstd", "image": "none"}, **options)
