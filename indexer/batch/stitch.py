@@ -11,7 +11,7 @@ from indexer.vision.box import Box
 
 BRIEF_GAP, WANDERING_GAP = 0.32, 1.5
 """Seconds that a line may be away and still count as the same appearance."""
-SURE = 0.93
+FAIR, SURE = 0.93, 0.985
 
 
 @dataclass(kw_only=True)
@@ -86,15 +86,20 @@ def _continues(a: Piece, b: Piece) -> bool:
         near = a.last.grown(0.25, 0.25).overlap(b.first)
         if near and -BRIEF_GAP < gap < WANDERING_GAP and _read_alike(a, b):
             return True
-    if gap > BRIEF_GAP or "crawl" in (a.motion, b.motion) or not _same_place(a.last, b.first):
+    faint = min(a.last.score, b.first.score) < 0.8 or _confidence(a, b) < FAIR  # as a watermark is, over a bright sky
+    if (
+        gap > (WANDERING_GAP if faint else BRIEF_GAP)
+        or "crawl" in (a.motion, b.motion)
+        or not _same_place(a.last, b.first)
+    ):
         return False
     shorter = min(a, b, key=lambda line: line.end - line.start)
     if a.motion == b.motion == "static" and not (a.wanders or b.wanders):
         if -gap > 0.7 * (shorter.end - shorter.start):  # found twice over
             return True
-        if shorter.ocr_engine and not shorter.text and shorter.end - shorter.start < 0.7:  # caught in mid-effect
+        if shorter.ocr_engine and not shorter.text and shorter.end - shorter.start + gap < 0.8:  # caught in mid-effect
             return bool(a.text or b.text)
-    return gap > -2 and _read_alike(a, b)
+    return _read_alike(a, b)
 
 
 def _read_alike(a: Piece, b: Piece) -> bool:
@@ -107,8 +112,13 @@ def _read_alike(a: Piece, b: Piece) -> bool:
     brief, figures = short.end - short.start < 1, [list(filter(str.isdigit, text)) for text in (part, whole)]
     if brief and len(part) < len(whole) and not part[-1:].isdigit() and short.width < 0.95 * long.width:
         return fuzz.partial_ratio(part, whole) >= 90  # being typed, or wiped on or off
-    unsure = min(a.text_confidence or 0, b.text_confidence or 0) < SURE
-    return figures[0] == figures[1] and fuzz.ratio(part, whole) >= (75 if unsure else 97)
+    if _confidence(a, b) < FAIR and len(part) >= 8:
+        return fuzz.ratio(part, whole) >= 70
+    return figures[0] == figures[1] and fuzz.ratio(part, whole) >= (80 if _confidence(a, b) < SURE else 97)
+
+
+def _confidence(*lines: Line) -> float:
+    return min(line.text_confidence or 0 for line in lines)
 
 
 def _letters(line: Line) -> str:

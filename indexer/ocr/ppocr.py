@@ -31,7 +31,7 @@ class PPOCR:
     def _decode(self, logits: Array) -> tuple[str, float]:
         best = logits.argmax(axis=1)
         # The model is shy of spaces in tight type, so one that comes a close second to nothing counts.
-        best[(best == _BLANK) & (logits[:, _SPACE] > logits[:, _BLANK] - 2.5)] = len(self._alphabet) - 1
+        best[(best == _BLANK) & (logits[:, _SPACE] > logits[:, _BLANK] - 1.5)] = len(self._alphabet) - 1
         steps = np.flatnonzero((best != _BLANK) & (np.diff(best, prepend=_BLANK) != 0))
         odds = logits[steps]
         odds -= odds.max(axis=1, keepdims=True)

@@ -9,6 +9,7 @@ from indexer.arrays import Array
 
 LONGEST_ITEM = 100
 """In line heights: about 160 letters. A longer run is cut at its widest gap."""
+_LONGEST_WORD = 10  # Longer, it is a script without spaces, and too much to leave out.
 
 
 def runs(mask: Array) -> Array:
@@ -16,29 +17,27 @@ def runs(mask: Array) -> Array:
     return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
 
 
-def ink(strip: Array, height: int) -> Array:
-    """Which pixels of the line's own rows differ from the band behind it."""
-    margin = (len(strip) - height) // 2
-    rows = strip[margin : margin + height]
-    edges = cv2.blur(abs(np.diff(rows, axis=1, prepend=rows[:, :1])).max(axis=0, keepdims=True), (3, 1))[0]
-    calm = cv2.dilate(edges[None], np.ones((1, 3), np.uint8))[0]
-    behind = np.median(rows[:, calm <= np.quantile(calm, 0.15)], axis=1, keepdims=True)
-    # Light that changes slowly along the band, as through a glass panel, is no ink.
-    contrast, sweep = rows - behind, np.ones((1, height | 1), np.uint8)
-    lighter = cv2.morphologyEx(contrast, cv2.MORPH_TOPHAT, sweep)
-    darker = cv2.morphologyEx(contrast, cv2.MORPH_BLACKHAT, sweep)
-    detail = lighter if np.quantile(contrast, 0.99) > -np.quantile(contrast, 0.01) else darker
-    return detail > 0.3 * np.quantile(detail.max(axis=0), 0.9)
-
-
-def words(mask: Array) -> list[tuple[int, int]]:
-    """The columns of each word or lone sign."""
+def words(line: Array) -> list[tuple[int, int]]:
+    """The columns of each word or lone sign, told by edges, which shadows and glass panels don't confuse."""
+    across, down = cv2.Sobel(line, cv2.CV_32F, 1, 0), cv2.Sobel(line, cv2.CV_32F, 0, 1)
+    down -= np.median(down[:, ::3], axis=1, keepdims=True).clip(-40, 40)  # the band's own shading
+    edges = cv2.magnitude(across, down).max(axis=0)
+    strong, weak = np.quantile(edges, [0.9, 0.08])
     found: list[tuple[int, int]] = []
-    for start, stop in runs(mask.any(axis=0)).tolist():
-        if found and start - found[-1][1] < 0.22 * len(mask):
+    for start, stop in runs(edges > max(0.3 * strong, min(1.5 * weak, 0.55 * strong))).tolist():
+        if found and start - found[-1][1] < 0.14 * len(line):
             start = found.pop()[0]
         found.append((start, stop))
     return found
+
+
+def ink(line: Array, start: int, stop: int) -> Array:
+    """Which pixels of a lone sign stand out from the band on either side of it."""
+    behind = (line[:, [max(start - 2, 0)]] + line[:, [min(stop + 1, line.shape[1] - 1)]]) / 2
+    contrast = abs(line[:, start:stop] - behind)
+    mask = contrast >= 0.5 * contrast.max()
+    columns = np.flatnonzero(mask.any(axis=0))
+    return mask[:, columns[0] : columns[-1] + 1]
 
 
 def is_separator(mask: Array) -> bool:
@@ -60,19 +59,19 @@ def is_separator(mask: Array) -> bool:
 
 def items(strip: Array, height: int, hidden: float) -> list[tuple[int, int]]:
     """The columns of each item. A word that begins by column `hidden`, or touches the far end, is cut and left out."""
-    mask = ink(strip, height)
-    found = words(mask)
+    line = strip[(len(strip) - height) // 2 :][:height]
+    found = words(line)
     if not found:
         return []
     gaps = [after[0] - before[1] for before, after in pairwise(found)]
-    space = min(float(np.quantile(gaps, 0.4)), 0.75 * height) if len(gaps) > 3 else 0.45 * height
-    wide = max(0.8 * height, 2.1 * space)
+    space = min(float(np.quantile(gaps, 0.4)), 0.7 * height) if len(gaps) > 3 else 0.35 * height
+    wide = max(0.8 * height, 1.8 * space + 0.25 * height)
     groups: list[list[tuple[int, int]]] = [[]]
     for (start, stop), before, after in zip(found, [0, *gaps], [*gaps, 0], strict=True):
-        set_apart = stop - start < 1.2 * height and min(before, after) > max(0.55 * height, 1.6 * space)
-        if set_apart or (stop - start < 3 * height and is_separator(mask[:, start:stop])):
+        set_apart = stop - start < 1.2 * height and min(before, after) > max(0.5 * height, 1.5 * space + 0.1 * height)
+        if set_apart or (stop - start < 3 * height and is_separator(ink(line, start, stop))):
             groups.append([])
-        elif not (start <= hidden or stop > mask.shape[1] - 0.15 * height):
+        elif (hidden < start and stop < line.shape[1] - 0.15 * height) or stop - start > _LONGEST_WORD * height:
             groups += [[]] * (before > wide)
             groups[-1].append((start, stop))
     return [item for group in groups if group for item in _shortened(group, height)]

@@ -13,7 +13,7 @@ WORKING_SIDES = (560, 960)
 """A picture is scaled so that its long side lies in this range."""
 SMALL, LARGE = 9, 48
 """Lines of other heights, in the net's pixels, are better seen at another scale."""
-FAINT, LIKELY = 0.3, 0.55
+FAINT, WORTH_A_LOOK, LIKELY = 0.3, 0.4, 0.55
 _BLOCK = 32
 
 
@@ -21,15 +21,15 @@ def find_lines(grey: Grey, region: Box | None = None) -> list[Box]:
     """The lines in a picture, or in one region of it, from 5 pixels to a third of the picture high."""
     region = region or Box(0, 0, *grey.shape[::-1])
     scale = min(max(max(grey.shape), WORKING_SIDES[0]), WORKING_SIDES[1]) / max(grey.shape)
-    boxes = lines_at_scale(grey, region, scale)
+    boxes = [box for box in lines_at_scale(grey, region, scale) if box.score >= WORTH_A_LOOK]
     for patch in _patches([box.grown(32 / scale, 12 / scale) for box in boxes if box.height * scale < SMALL]):
         small = [box for box in boxes if box.height * scale < SMALL and box.overlap(patch)]
         closer = lines_at_scale(grey, patch, min(2 * scale, 2))
         closer = [box for box in closer if any(box.overlap(other) for other in small) or box.height * scale < SMALL]
         missed = [box for box in small if sum(map(box.overlap, closer)) < 0.3 * box.area and box.score > 0.75]
         boxes = _without_repeats([box for box in boxes if box not in small] + missed, closer)
-    large = [box for box in lines_at_scale(grey, region, scale / 4) if box.height * scale > LARGE]
-    large = [box for box in large if not _is_block(box, boxes)]
+    afar = lines_at_scale(grey, region, scale / 4) if region.height * scale > 1.3 * LARGE else []
+    large = [box for box in afar if box.height * scale > LARGE and not _is_block(box, boxes)]
     return [box for box in _without_repeats(large, boxes) if box.score >= LIKELY]
 
 
@@ -98,8 +98,10 @@ def _boxes(x: Array, centre: Array, height: Array, chance: Array) -> list[Box]:
     return [Box(left, middle - reach, right, middle + reach, float(weight @ chance) * min(1, filled) ** 0.5)]
 
 
-def on_one_line(a: Box, b: Box) -> bool:
-    return a.shared_height(b) > 0.62 * max(a.height, b.height)
+def _one_line(a: Box, b: Box) -> bool:
+    """Words of one size may stand a full-width space apart; those of two sizes must be closer."""
+    level = a.shared_height(b) / max(a.height, b.height)
+    return level > 0.62 and -a.shared_width(b) < (1.15 if level > 0.85 else 0.7) * min(a.height, b.height)
 
 
 def _joined(pieces: list[Box]) -> list[Box]:
@@ -107,7 +109,7 @@ def _joined(pieces: list[Box]) -> list[Box]:
     lines: list[Box] = []
     for piece in sorted(pieces):
         for n, line in enumerate(lines):
-            if line.shared_width(piece) > -0.8 * min(line.height, piece.height) and on_one_line(line, piece):
+            if _one_line(line, piece):
                 share = piece.width / (piece.width + line.width)
                 _, top, _, bottom, score = (a + share * (b - a) for a, b in zip(line, piece, strict=True))
                 lines[n] = Box(line.left, top, max(line.right, piece.right), bottom, score)

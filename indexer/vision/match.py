@@ -24,14 +24,20 @@ class Change(NamedTuple):
     kept: Array
     lost: Array
     gained: Array
+    swapped: Array
+    """The log odds of that, where the others are true or false."""
 
 
 def normalised(before: Array, after: Array) -> Array:
     """The pair as the net takes it. One scale serves both, so that a fade stays a fade."""
     (mean_before, spread_before), (mean_after, spread_after) = cv2.meanStdDev(before), cv2.meanStdDev(after)
     scale = 0.5 / (max(spread_before.item(), spread_after.item()) + 4)
-    return np.stack([before - mean_before.item(), after - mean_after.item()]) * np.float32(scale)
+    pair = np.array((before - mean_before.item(), after - mean_after.item()))
+    pair *= scale
+    return pair
 
 
 def compare(before: Array, after: Array) -> Change:
-    return Change(*run_net("matcher", normalised(before, after))[:, 0] > 0)
+    odds = run_net("matcher", normalised(before, after))[:, 0]
+    kept, lost, gained = odds > 0
+    return Change(kept, lost, gained, np.minimum(odds[1], odds[2]))

@@ -86,7 +86,7 @@ def moments(frames: Iterable[Frame], frame_duration: float) -> Iterator[Moment]:
         is_end = last or previous == -math.inf
         if is_end or tick >= _ticks_before(time):
             yield Moment(recent, index, frame_duration, tick, is_end)
-            past = _thinned(recent[:index], time - MEMORY + PERIOD)
+            past = _thinned(recent[:index], time)
             recent, index, previous = past + recent[index:], len(past), time
         index += 1
 
@@ -95,9 +95,11 @@ def _ticks_before(time: float) -> int:
     return math.ceil(time / PERIOD - 1e-4)
 
 
-def _thinned(frames: list[Frame], since: float) -> list[Frame]:
+def _thinned(frames: list[Frame], now: float) -> list[Frame]:
+    """What the next sample needs of the frames before this one: all of the newest, and some of the older."""
     kept: list[Frame] = []
     for frame in reversed(frames):
-        if not kept or (kept[-1].time > since and kept[-1].time - frame.time > 0.075):
+        needed = not kept or kept[-1].time > now + PERIOD - MEMORY
+        if needed and (not kept or frame.time > now - PERIOD or kept[-1].time - frame.time > 0.1):
             kept.append(frame)
     return kept[::-1]

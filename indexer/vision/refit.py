@@ -24,9 +24,11 @@ def refitted(sighting: Sighting) -> Sighting:
         return replace(sighting, box=old._replace(score=(old.score + _NOT_FOUND) / 2))
     main = max(parts, key=lambda box: box.width)
     left, right = min(box.left for box in parts), max(box.right for box in parts)
-    if sighting.motion == "crawl" or right - left < old.width - 1.5 * old.height:
-        left, right = old.left, old.right
-    new = Box(min(left, old.left + 0.2 * old.height), main.top, max(right, old.right - 0.2 * old.height), main.bottom)
+    if sighting.motion == "crawl" or main.score < 0.85 or right - left < old.width / 2:
+        left, right = min(left, old.left), max(right, old.right)
+    elif right - left > old.width - 2 * old.height:  # A faint last letter is likelier than scenery of that size.
+        left, right = min(left, old.left + 0.2 * old.height), max(right, old.right - 0.2 * old.height)
+    new = Box(left, main.top, right, main.bottom)
 
     def place(time: float) -> Box:
         box = sighting.place(time)

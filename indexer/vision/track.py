@@ -11,12 +11,16 @@ from indexer.vision.box import Box
 from indexer.vision.match import COLUMN, compare
 from indexer.vision.moments import Frame, Moment
 from indexer.vision.sighting import Sighting
-from indexer.vision.views import VIEW_MARGIN, aligned, resample, view
+from indexer.vision.views import VIEW_MARGIN, aligned, likeness, resample, view
 
 SURROUNDINGS = (1.2, 0.6)
 """What is averaged around a line, across and down, in line heights. Its box is found again in there."""
 CROP_HEIGHTS = (20, 36)
 LONGEST_WIPE = 1.0
+SCENE_DOUBT = 0.12
+"""Taken off the score of what moves with the camera, as nearly all false alarms do and captions don't."""
+Velocity = tuple[float, float]
+STILL: Velocity = (0, 0)
 _INSIDE = slice(VIEW_MARGIN // COLUMN, -VIEW_MARGIN // COLUMN)
 
 
@@ -30,27 +34,34 @@ class Seen(Enum):
 def seen(template: Array, now: Array) -> Seen:
     """What has become of the line in `template`."""
     darkest, brightest, _, _ = cv2.minMaxLoc(template)
-    if cv2.norm(template, now, cv2.NORM_INF) < 0.15 * (brightest - darkest):
+    contrast = brightest - darkest + 1
+    if cv2.norm(template, now, cv2.NORM_INF) < 0.15 * contrast:
         return Seen.SAME
     change = compare(template, now)
-    kept, lost = change.kept[_INSIDE], change.lost[_INSIDE]
-    if (lost & change.gained[_INSIDE]).any() or kept.sum() < 0.25 * len(kept):
+    kept, swapped = np.count_nonzero(change.kept[_INSIDE]), change.swapped[_INSIDE]
+    if kept < 0.25 * len(swapped):
         return Seen.GONE
-    if lost.sum() >= 2:
-        return Seen.GONE if change.gained[_INSIDE].sum() >= 2 else Seen.PART
-    return Seen.MORE if change.gained.sum() >= 2 else Seen.SAME
+    if (odds := swapped.max()) > 0:
+        # Where all that lies behind the line has changed too, one odd spot is likelier to be scenery than a letter.
+        unrest = min(1, 8 * cv2.norm(template, now, cv2.NORM_L1) / now.size / contrast)
+        if odds > 3.5 * unrest**2 or np.count_nonzero(swapped > 0) > 0.2 * len(swapped):
+            return Seen.GONE
+    lost, gained = change.lost & (change.swapped <= 0), change.gained & (change.swapped <= 0)
+    if np.count_nonzero(lost[_INSIDE]) >= 2:
+        return Seen.GONE if np.count_nonzero(gained[_INSIDE]) >= 3 else Seen.PART
+    return Seen.MORE if np.count_nonzero(gained) >= 2 else Seen.SAME
 
 
 class Track:
-    def __init__(self, moment: Moment, box: Box, velocity: tuple[float, float], since: float) -> None:
-        """Start at `moment`, and look back for the line's first frame, no further than `since`."""
+    def __init__(self, moment: Moment, box: Box, velocity: Velocity, since: float, whole_only: bool = False) -> None:
+        """Start at `moment`, and look back as far as `since` for the first frame with the line, or a part of it."""
         self.box, self.velocity = box, velocity
         self.time = self.born = self.whole_at = moment.time
         self.path = [(moment.time, box)]
         self.scores = [box.score]
         self.samples = 0
         self.end = math.inf
-        self.state = Seen.SAME
+        self.state, self._wiped_at = Seen.SAME, math.inf
         self.template = view(moment.frame.grey, box)
         self._height = min(max(box.height, CROP_HEIGHTS[0]), CROP_HEIGHTS[1])
         across, down = (margin * self._height for margin in SURROUNDINGS)
@@ -58,20 +69,35 @@ class Track:
         self._size = (round(self._inner.right + across), round(self._inner.bottom + down))
         self._total, self._count = np.zeros(self._size[::-1], np.float32), 0
         self._take_in(moment.frame.grey)
-        self.start = moment.when(self._shows, since)
+        enough = (Seen.SAME,) if whole_only else (Seen.SAME, Seen.MORE, Seen.PART)
+        self.start = max(moment.when(lambda frame: self._in(frame) in enough, since - 1e-3), min(since, moment.time))
+
+    def take_over(self, part: "Track") -> None:
+        """Carry on the life of a part of this line."""
+        self.start, self.samples = part.start, part.samples
+        self.path[:0] = [(time, self.box.moved(0, old.top - part.box.top)) for time, old in part.path[:-1]]
 
     @property
     def moving(self) -> bool:
         return math.hypot(*self.velocity) > 0.3 * self.box.height
+
+    @property
+    def _settled(self) -> bool:
+        return self.samples > 4 and self.state is Seen.SAME and self.velocity == STILL
 
     def expected(self, time: float) -> Box:
         return self.box.moved(self.velocity[0] * (time - self.time), self.velocity[1] * (time - self.time))
 
     def follow(self, moment: Moment) -> bool:
         """Whether the line is still there; if not, its end is set."""
+        if self._settled and moment.tick % 2 and not (moment.held or moment.is_end):
+            # A glance will do: a changed digit that it misses is found by the next sample, and dated by looking back.
+            if likeness(self.template, view(moment.frame.grey, self.box)) > 0.8:
+                return True
         if self.look(moment.frame, self.expected(moment.time)):
             return True
         if moment.later and not moment.held and self._shows(moment.later):  # a dropout, a flash or a bad frame
+            self.box, self.time = self.expected(moment.time), moment.time
             return True
         if self.state is Seen.PART and moment.time - self.whole_at > LONGEST_WIPE:
             self.end = self._wiped_at
@@ -89,7 +115,7 @@ class Track:
         (x, y), (old_x, old_y), elapsed = box.centre, self.box.centre, frame.time - self.time
         self.velocity = ((x - old_x) / elapsed, (y - old_y) / elapsed)
         if not self.moving or math.hypot(x - old_x, y - old_y) < 0.2 * box.height:  # jitter foretells nothing
-            self.velocity = (0, 0)
+            self.velocity = STILL
         if box != self.box:
             self.path += [(self.time, self.box), (frame.time, box)][self.path[-1][0] == self.time :]
         self.box, self.time, self.state, self.end = box, frame.time, state, math.inf
@@ -102,18 +128,21 @@ class Track:
 
     def _find(self, grey: Grey, box: Box, slack: int) -> tuple[Seen, Box, Array]:
         now = view(grey, box)
-        if cv2.norm(self.template, now, cv2.NORM_L1) > 1.5 * now.size:
+        if (-1 if slack > 3 else 0.1) < likeness(self.template, now) < 0.9:
             moved = aligned(self.template, grey, box, slack)
             if moved != box and (state := seen(self.template, there := view(grey, moved))) is not Seen.GONE:
                 return state, moved, there
         return seen(self.template, now), box, now
 
+    def _in(self, frame: Frame) -> Seen:
+        return self._find(frame.grey, self.expected(frame.time), 3 + 3 * self.moving)[0]
+
     def _shows(self, frame: Frame) -> bool:
-        box = self.expected(frame.time)
-        if not self.moving and seen(self.template, view(frame.grey, box)) is not Seen.GONE:
-            return True
-        state = self._find(frame.grey, box, 3 + 3 * self.moving)[0]
-        return state is not Seen.GONE
+        return self._in(frame) is not Seen.GONE
+
+    def absence(self, moment: Moment) -> float:
+        """For how long a line that ended, and is there again at `moment`, was away."""
+        return 0 if len(self.path) > 1 else moment.when(self._shows, self.end) - self.end
 
     def _take_in(self, grey: Grey) -> None:
         """Add a frame to the average: every sample at first, then ever fewer."""
@@ -138,12 +167,14 @@ class Track:
             entered, left = times[0] - (entering + height / 2) / speed, self.time + (leaving + height / 2) / speed
             start = max(entered, 0) if 0 < start - entered < 2.5 * height / speed and start > 0 else start
             end = left if 0 < left - end < 2.5 * height / speed else end
+        strays = np.ptp(boxes[:, :4], axis=0).max() > 0.6 * height
+        wanders = bool(strays and not rolls and len(self.path) > self.samples / 2)
         return Sighting(
             start,
             end,
             "roll" if rolls else "static",
             lambda time: Box(*(float(np.interp(time, times, side)) for side in boxes.T)),
-            not rolls and np.ptp(boxes[:, :4], axis=0).max() > 0.6 * height,
+            wanders,
             [self._total / self._count, self._single][: self._count],
-            self._inner._replace(score=float(np.mean(self.scores))),
+            self._inner._replace(score=float(np.mean(self.scores)) - SCENE_DOUBT * wanders),
         )

@@ -9,11 +9,12 @@ from indexer.errors import UndecodableError
 from indexer.vision.attention import Attention
 from indexer.vision.box import Box
 from indexer.vision.crawl import Crawl
-from indexer.vision.match import compare
+from indexer.vision.match import COLUMN, LINE_HEIGHT, compare
 from indexer.vision.moments import PERIOD, Frame, Moment
+from indexer.vision.motion import is_crawling, velocity_of
 from indexer.vision.sighting import Sighting
-from indexer.vision.track import Seen, Track, seen
-from indexer.vision.views import aligned, displacement, view
+from indexer.vision.track import Seen, Track, Velocity
+from indexer.vision.views import view
 
 Localizer = Callable[[Grey, Box], list[Box]]
 
@@ -21,8 +22,9 @@ MAX_LINES_A_FRAME = 1000
 SHORTEST_LIFE = 0.25
 LONGEST_DROPOUT = 0.3
 TYPING_PAUSE = 1.3
-CRAWL_SPEEDS = (1.0, 30.0)
-"""In line heights a second. Anything slower is a drift."""
+"""Letters that are added to a line after a longer wait make a new line of it."""
+SMALLEST, SMALLEST_SCENE_TEXT = 5, 9
+"""Line heights in pixels, below which nothing can be read."""
 _UNSEEN = 0.3
 """The score for a look in which the localizer did not find a line that is being followed."""
 
@@ -44,13 +46,8 @@ class Tracker:
         known = [track.box for track in self._tracks] + [crawl.box for crawl in self._crawls]
         urgent = [track.box for track in self._tracks if track.state is Seen.MORE]
         urgent += [track.box.grown(0, 2.5 * track.box.height * (len(track.path) > 1)) for track in lost]
-        grey = moment.frame.grey
         for region in self._attention.regions(moment, known, urgent):
-            boxes = self._localize(grey, region)
-            if cut := [box for box in boxes if _is_cut(box, region, len(grey))]:
-                region = reduce(Box.joined, (box.grown(0, box.height) for box in cut), region)
-                boxes = self._localize(grey, region)
-            self._take(moment, region, [box for box in boxes if not _is_cut(box, region, len(grey))])
+            self._take(moment, region, self._whole_lines(moment.frame.grey, region))
         self._previous = moment.frame
         over = [track for track in self._ended if moment.time - track.end > (4 if track.moving else 2) * PERIOD]
         self._ended = [track for track in self._ended if track not in over]
@@ -81,12 +78,23 @@ class Tracker:
 
     def _sightings(self, tracks: list[Track], cut_short: bool = False) -> list[Sighting]:
         """Leave out flickers, and what was only glimpsed in passing."""
-        return [
+        sightings = [
             track.sighting(self._frame_height)
             for track in tracks
-            if (track.end - track.start >= SHORTEST_LIFE or cut_short or track.start == 0)
-            and not (track.moving and track.samples < (1 if cut_short else 3))
+            if cut_short
+            or (
+                (track.end - track.start >= SHORTEST_LIFE or track.start == 0)
+                and (track.samples > 2 or not track.moving)
+            )
         ]
+        return [s for s in sightings if not s.wanders or s.place(s.start).height >= SMALLEST_SCENE_TEXT]
+
+    def _whole_lines(self, grey: Grey, region: Box) -> list[Box]:
+        boxes = self._localize(grey, region)
+        if cut := [box for box in boxes if _is_cut(box, region, len(grey))]:
+            region = reduce(Box.joined, (box.grown(0, box.height) for box in cut), region)
+            boxes = self._localize(grey, region)
+        return [box for box in boxes if not _is_cut(box, region, len(grey))]
 
     def _take(self, moment: Moment, region: Box, boxes: list[Box]) -> None:
         if len(boxes) > MAX_LINES_A_FRAME:
@@ -95,7 +103,7 @@ class Tracker:
         for box in sorted(boxes, key=lambda box: -box.score):
             for crawl in self._crawls:
                 box = _beside(box, crawl.box)
-            if box.width <= 0:
+            if box.width <= 0 or box.height < SMALLEST:
                 continue
             under = [track for track in self._tracks if track.box.overlap(box) > 0.4 * min(box.area, track.box.area)]
             inline = [track for track in under if _in_line(track.box, box)]
@@ -120,41 +128,36 @@ class Tracker:
         velocity, elapsed = parts[0].velocity, self._previous.time - moment.time
         before = view(self._previous.grey, box.moved(velocity[0] * elapsed, velocity[1] * elapsed))
         change = compare(before, view(moment.frame.grey, box))
-        letters = (change.kept | change.gained).sum() * box.height / 4
-        if not typed and letters < box.width - uncovered / 2:
+        replaced = change.lost.sum() >= 3 and (change.swapped > 0).sum() >= 2
+        letters = (change.kept | change.gained).sum() * box.height * COLUMN / LINE_HEIGHT
+        if not (typed or replaced) and letters < box.width - uncovered / 2:
             return
-        settled = any(moment.time - part.born > TYPING_PAUSE for part in parts)
-        if change.gained.sum() >= 2 and settled:
-            whole = Track(moment, box, velocity, self._previous.time)
-            template = view(moment.frame.grey, box)
-            whole.start = moment.when(lambda frame: seen(template, view(frame.grey, box)) is Seen.SAME, whole.start - 1)
+        starts, settled = [part.start for part in parts], moment.time - min(p.born for p in parts) > TYPING_PAUSE
+        if replaced or (settled and change.gained.sum() >= 2):
+            whole = Track(moment, box, velocity, max(starts), whole_only=True)
             for part in parts:
                 part.end = whole.start
             self._ended += parts
-        elif max(part.start for part in parts) - min(part.start for part in parts) < TYPING_PAUSE:
+        elif max(starts) - min(starts) < TYPING_PAUSE:
             whole = Track(moment, box, velocity, moment.time)
-            whole.start, whole.samples = min(part.start for part in parts), parts[0].samples
-            whole.path[:0] = [(time, box.moved(0, old.top - parts[0].box.top)) for time, old in parts[0].path[:-1]]
+            whole.take_over(min(parts, key=lambda part: part.start))
         else:
             return
         self._tracks = [track for track in self._tracks if track not in parts] + [whole]
 
     def _begin(self, moment: Moment, box: Box) -> None:
-        velocity = _velocity(moment, box)
+        velocity = velocity_of(moment, box)
         if velocity is None or self._resume(moment, box, velocity):
             return
-        across, down = abs(velocity[0]), abs(velocity[1])
         before = [track for track in self._ended if track.expected(moment.time).overlap(box) > 0.3 * box.area]
-        if across > CRAWL_SPEEDS[0] * box.height and down < 0.15 * across:
+        if is_crawling(box, velocity):
             if not any(_in_line(crawl.box, box) for crawl in self._crawls):
                 self._crawls.append(Crawl(moment, box, velocity[0], Track(moment, box, velocity, -math.inf).start))
-        elif not down or (_well_inside(box, self._frame_height) and not any(track.moving for track in before)):
-            since = max((track.end for track in before), default=-math.inf)
-            track = Track(moment, box, velocity, since - 1e-3)
-            track.start = max(track.start, min(since, moment.time))
-            self._tracks.append(track)
+        # A rolling line is left alone while it is only half in, or half out.
+        elif not velocity[1] or (_well_inside(box, self._frame_height) and not any(old.moving for old in before)):
+            self._tracks.append(Track(moment, box, velocity, max((old.end for old in before), default=-math.inf)))
 
-    def _resume(self, moment: Moment, box: Box, velocity: tuple[float, float]) -> bool:
+    def _resume(self, moment: Moment, box: Box, velocity: Velocity) -> bool:
         """Whether `box` is a line that was lost a moment ago, by a dropout or by a change of pace."""
 
         def distance(track: Track) -> float:
@@ -169,7 +172,7 @@ class Tracker:
             if moment.time - track.end > PERIOD + LONGEST_DROPOUT:
                 continue
             there = track.box.moved(x - old_x, y - old_y)
-            if reach < 1 and (track.state is Seen.PART or self._absent_for_long(moment, track)):
+            if reach < 1 and (track.state is Seen.PART or track.absence(moment) > LONGEST_DROPOUT):
                 continue
             if track.look(moment.frame, there, 6) or track.look(moment.frame, there.zoomed(zoom), 6):
                 track.velocity = velocity
@@ -177,37 +180,6 @@ class Tracker:
                 self._tracks.append(track)
                 return True
         return False
-
-    def _absent_for_long(self, moment: Moment, track: Track) -> bool:
-        if moment.time - track.end <= LONGEST_DROPOUT:
-            return False
-        return moment.when(track._shows, track.end) - track.end > LONGEST_DROPOUT + PERIOD * (len(track.path) > 1)
-
-
-def _velocity(moment: Moment, box: Box) -> tuple[float, float] | None:
-    """Pixels a second, or None for something that is not there a few frames before or after."""
-    if moment.held:
-        return 0, 0
-    middle = box.grown(min(0, 7 * box.height - box.width / 2), 0)
-    template = view(moment.frame.grey, middle)
-    neighbours = [frame for frame in (moment.later, moment.earlier) if frame]
-    for far in (False, True):
-        for frame in neighbours:
-            elapsed, guess = frame.time - moment.time, middle
-            if far:
-                reach = min(CRAWL_SPEEDS[1] * abs(elapsed), 8)
-                guess = middle.moved(*displacement(moment.frame.grey, middle, frame.grey, reach))
-            found = aligned(template, frame.grey, guess)
-            if seen(template, view(frame.grey, found)) is not Seen.GONE or (far and _runs_on(template, frame, found)):
-                across, down = found.centre[0] - middle.centre[0], found.centre[1] - middle.centre[1]
-                jitter = max(1.2, 0.08 * box.height)
-                return (across / elapsed, down / elapsed) if math.hypot(across, down) > jitter else (0, 0)
-    return (0, 0) if moment.is_end and (not neighbours or box.score > 0.8) else None
-
-
-def _runs_on(template: Grey, frame: Frame, box: Box) -> bool:
-    """Whether most of a line is found again, though its ends may have slid under something."""
-    return bool(compare(template, view(frame.grey, box)).kept.mean() > 0.55)
 
 
 def _in_line(a: Box, b: Box) -> bool:

@@ -39,6 +39,12 @@ def strokes(picture: Array) -> Array:
     return picture - cv2.blur(picture, (7, 7))
 
 
+def likeness(a: Array, b: Array) -> float:
+    """The correlation of two views' strokes, where they lie."""
+    a, b = strokes(a).ravel(), strokes(b).ravel()
+    return float(a @ b) / (float(a @ a) * float(b @ b) + 1e-6) ** 0.5
+
+
 def best_shift(template: Array, area: Array) -> tuple[float, float, float]:
     """How far from the middle of `area` the `template` fits best, across and down, and the correlation there."""
     fit = cv2.matchTemplate(area, template, cv2.TM_CCOEFF_NORMED)

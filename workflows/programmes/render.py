@@ -64,7 +64,9 @@ class Writer:
         font = self.font(0.05 * show.height)
         for start, end in self.spells(show, 0.5, 2.8):
             short = [self.random.choice(["No.", "OK", "Yes?", "Go!", "Why?"])]
-            lines = short if end - start < 0.9 else [self.text(2, 5) for _ in range(self.random.randint(1, 2))]
+            lines = (
+                short if end - start < 0.9 else [self.text(2, 4)[:36].strip() for _ in range(self.random.randint(1, 2))]
+            )
             for n, text in enumerate(reversed(lines)):
                 sprite = lettering(text, font, outline=max(1, show.height // 300))
                 at = ((show.width - sprite.width) / 2, 0.88 * show.height - n * 1.25 * font.size)
