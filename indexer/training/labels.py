@@ -18,7 +18,7 @@ from indexer.words import keywords
 
 REQUIRED = ("path", "start", "end", "text")
 PLACE = ("left", "top", "width", "height")
-_NUMBER = r"(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?"
+_NUMBER = r"-?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?"
 
 
 class Label(NamedTuple):
@@ -104,8 +104,8 @@ def _label(header: list[str], cells: list[str]) -> Label:
     if end <= start:
         raise ValueError(f"the end, {row['end']}, is not after the start, {row['start']}")
     moves = row["motion"].casefold() in ("crawl", "roll")
-    box = _box([row[name] for name in PLACE])
-    return Label(path, start, end, text, None if moves else box, moves)
+    box = None if moves else _box([row[name] for name in PLACE])
+    return Label(path, start, end, text, box, moves)
 
 
 def _box(cells: list[str]) -> Box | None:
@@ -113,6 +113,6 @@ def _box(cells: list[str]) -> Box | None:
         return None
     if all(re.fullmatch(_NUMBER, cell) for cell in cells):
         left, top, width, height = (float(cell.replace(",", ".")) for cell in cells)
-        if width > 0 and height > 0 and max(left, top, width, height) <= 1:
+        if width > 0 and height > 0 and max(abs(left), abs(top), width, height) < 2:  # it may overhang the frame
             return Box(left, top, left + width, top + height)
     raise ValueError(f"{', '.join(PLACE)} must be fractions of the frame, from 0 to 1, not {' '.join(cells)!r}")
