@@ -34,6 +34,12 @@ def test_a_paragraph_is_cut_at_its_baselines():
     assert all(best_fit(boxes, ink_box(text, (40, 100 + 27 * row), 22)) > 0.6 for row, text in enumerate(texts))
 
 
+def test_a_region_gives_only_its_own_lines_in_the_pictures_pixels():
+    picture = draw(draw(scenery(), "Above the fold", at=(40, 40)), "Harbour News 24", at=(140, 280))
+    [box] = find_lines(picture, Box(100.5, 250, 700, 340))
+    assert best_fit([box], ink_box("Harbour News 24", (140, 280), 28)) > 0.65
+
+
 def test_edges_of_one_direction_alone_are_no_candidates():
     bars = np.tile(np.repeat(np.array([30, 220], np.uint8), 4), (360, 80))
     assert find_lines(bars) == find_lines(np.ascontiguousarray(bars.T)) == find_lines(scenery()) == []

@@ -30,17 +30,19 @@ _BASELINE_SHARE = 0.7
 _CAPITAL_SHARE = 0.18
 
 
-def find_lines(grey: Grey) -> list[Box]:
-    """Candidate lines of any size, in the pixels of `grey`. A score is the sharpness of the baselines."""
+def find_lines(grey: Grey, region: Box | None = None) -> list[Box]:
+    """Candidate lines of any size in a picture, or in one region of it. A score is the sharpness of the baselines."""
+    region = region or Box(0, 0, *grey.shape[::-1])
+    picture = region.cut(grey)
+    height, width = picture.shape
     boxes: list[Box] = []
     scale = min(1.0, LONGEST_SIDE / max(grey.shape))
-    picture = grey
-    while min(grey.shape) * scale >= 4 * HEIGHTS[0]:
-        size = round(grey.shape[1] * scale), round(grey.shape[0] * scale)
+    while min(height, width) * scale >= 4 * HEIGHTS[0]:
+        size = round(width * scale), round(height * scale)
         picture = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
-        boxes += [box.scaled(grey.shape[1] / size[0], grey.shape[0] / size[1]) for box in _lines_at_one_scale(picture)]
+        boxes += [box.scaled(width / size[0], height / size[1]) for box in _lines_at_one_scale(picture)]
         scale /= 2
-    return _best(boxes)
+    return [box.moved(max(int(region.left), 0), max(int(region.top), 0)) for box in _best(boxes)]
 
 
 def text_regions(dx: Array, dy: Array, threshold: float) -> tuple[Array, Array]:

@@ -40,7 +40,9 @@ def main(archive: Path, labels: Path, backgrounds: Path, scratch: Path) -> None:
         "Edge localizer, verifier off": {"localizer": "edges", "verify": False},
         "Tesseract": {"ocr": "tesseract"},
     }
-    print("| Choice | Seconds | Verifying, ms | Words read | Lines right | Missed | Extra rows |\n" + "|---" * 7 + "|")
+    print(
+        "| Choice | CPU seconds | Verifying, ms | Words read | Lines right | Missed | Extra rows |\n" + "|---" * 7 + "|"
+    )
     for name, analysis in choices.items():
         with tempfile.TemporaryDirectory(dir=scratch) as folder:
             config, index = Path(folder, "indexer.toml"), Path(folder, "index")
@@ -49,7 +51,7 @@ def main(archive: Path, labels: Path, backgrounds: Path, scratch: Path) -> None:
             summary = run(archive, index, config=config, workers=1, progress=False)
             result = evaluate(labels, index)
         print(
-            f"| {name} | {summary.seconds:.1f} | {1000 * summary.cpu.get('verify', 0):.0f} "
+            f"| {name} | {sum(summary.cpu.values()):.1f} | {1000 * summary.cpu.get('verify', 0):.0f} "
             f"| {result.words_read / result.words:.1%} | {result.right} of {result.lines} "
             f"| {result.counts['missed']} | {result.counts['extra']} |",
             flush=True,
