@@ -9,6 +9,7 @@ from nights import FIRST_NIGHT, QUICK
 
 from indexer.batch.run import run
 
+pytest.register_assert_rewrite("seeing")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -124,12 +124,13 @@ def _line(
 
     def place(time: float) -> Box:
         box = sighting.place(time)
-        box = box.grown(0.05 * box.height, 0.08 * box.height).scaled(1 / size[0], 1 / size[1])
-        return Box(*(min(max(side, 0), 1) for side in box[:4]), sighting.box.score)
+        box = box.grown(0.05 * box.height, 0.08 * box.height)._replace(score=sighting.box.score)
+        return box.scaled(1 / size[0], 1 / size[1])
 
-    box = place(min(sighting.start + 1, (sighting.start + sighting.end) / 2))
+    middle = place(min(sighting.start + 1, (sighting.start + sighting.end) / 2))
+    box = Box(*(min(max(float(side), 0), 1) for side in middle))
     return Piece(
-        *(round(sighting.start, 3), round(sighting.end, 3), box.left, box.top, box.width, box.height),
+        *(round(float(sighting.start), 3), round(float(sighting.end), 3), box.left, box.top, box.width, box.height),
         *(sighting.motion, confidence, crops.encode(crop), text, text_confidence, engine),
         first=place(max(sighting.start, start)),
         last=place(min(sighting.end, end)),

@@ -12,6 +12,7 @@ from indexer.vision.box import Box
 BRIEF_GAP, WANDERING_GAP = 0.32, 1.5
 """Seconds that a line may be away and still count as the same appearance."""
 FAIR, SURE = 0.93, 0.985
+_NO_FIGURES = str.maketrans("", "", "0123456789")
 
 
 @dataclass(kw_only=True)
@@ -112,7 +113,8 @@ def _read_alike(a: Piece, b: Piece) -> bool:
     brief, figures = short.end - short.start < 1, [list(filter(str.isdigit, text)) for text in (part, whole)]
     if brief and len(part) < len(whole) and not part[-1:].isdigit() and short.width < 0.95 * long.width:
         return fuzz.partial_ratio(part, whole) >= 90  # being typed, or wiped on or off
-    if _confidence(a, b) < FAIR and len(part) >= 8:
+    only_figures_differ = part.translate(_NO_FIGURES) == whole.translate(_NO_FIGURES)
+    if _confidence(a, b) < FAIR and len(part) >= 8 and not only_figures_differ:
         return fuzz.ratio(part, whole) >= 70
     return figures[0] == figures[1] and fuzz.ratio(part, whole) >= (80 if _confidence(a, b) < SURE else 97)
 

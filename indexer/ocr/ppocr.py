@@ -42,7 +42,8 @@ class PPOCR:
         if not words:
             return "", 0.0
         confidence = fmean(chance for word in words for _, chance in word)
-        words = [word for word in words if fmean(chance for _, chance in word) > LEGIBLE_WORD]
+        # A lone sign may be a toss-up between 0 and O, and still be there.
+        words = [w for w in words if fmean(chance for _, chance in w) > (LEGIBLE_WORD if len(w) > 1 else 0.4)]
         # A few letters out of a long line are look-alikes in a script that it cannot read.
         if confidence < LEGIBLE or len(logits) > 12 + 9 * sum(map(len, words)):
             return "", confidence

@@ -24,8 +24,10 @@ def words(line: Array) -> list[tuple[int, int]]:
     edges = cv2.magnitude(across, down).max(axis=0)
     strong, weak = np.quantile(edges, [0.9, 0.08])
     found: list[tuple[int, int]] = []
+    last_width = 0
     for start, stop in runs(edges > max(0.3 * strong, min(1.5 * weak, 0.55 * strong))).tolist():
-        if found and start - found[-1][1] < 0.14 * len(line):
+        lone_signs, last_width = max(last_width, stop - start) < 0.9 * len(line), stop - start
+        if found and start - found[-1][1] < (0.24 if lone_signs else 0.15) * len(line):
             start = found.pop()[0]
         found.append((start, stop))
     return found
@@ -66,6 +68,8 @@ def items(strip: Array, height: int, hidden: float) -> list[tuple[int, int]]:
     gaps = [after[0] - before[1] for before, after in pairwise(found)]
     space = min(float(np.quantile(gaps, 0.4)), 0.7 * height) if len(gaps) > 3 else 0.35 * height
     wide = max(0.8 * height, 1.8 * space + 0.25 * height)
+    cut_head = next((n for n, gap in enumerate(gaps) if gap > 0.22 * height), 0) if found[0][0] <= hidden else -1
+    hidden = max(hidden, found[cut_head][0]) if 0 <= cut_head < 4 else hidden
     groups: list[list[tuple[int, int]]] = [[]]
     for (start, stop), before, after in zip(found, [0, *gaps], [*gaps, 0], strict=True):
         set_apart = stop - start < 1.2 * height and min(before, after) > max(0.5 * height, 1.5 * space + 0.1 * height)

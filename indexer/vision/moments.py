@@ -57,6 +57,10 @@ class Moment:
     def earlier(self) -> Frame | None:
         return next((frame for frame in self.frames[self.index :: -1] if self.time - frame.time >= NEAR), None)
 
+    def frame_at(self, time: float) -> Frame:
+        """The frame that was on screen at `time`, or the oldest that is remembered."""
+        return next((frame for frame in reversed(self.frames) if frame.time <= time), self.frames[0])
+
     def when(self, happened: Callable[[Frame], bool], since: float) -> float:
         """The time after `since` from which `happened` holds, given that it holds for the sample."""
         first = next(n for n, frame in enumerate(self.frames) if frame.time > since or n == self.index)

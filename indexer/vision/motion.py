@@ -34,7 +34,9 @@ def velocity_of(moment: Moment, box: Box) -> Velocity | None:
                 across, down = found.centre[0] - middle.centre[0], found.centre[1] - middle.centre[1]
                 jitter = max(1.2, 0.08 * box.height)
                 return (across / elapsed, down / elapsed) if math.hypot(across, down) > jitter else STILL
-    return STILL if moment.is_end and (not neighbours or box.score > 0.8) else None
+    # Unmistakable text may be zooming in. It is given until the next sample to show that it stays.
+    unmistakable = box.score > (0.8 if moment.is_end else 0.9) and (moment.is_end or box.width > 3 * box.height)
+    return STILL if unmistakable or not neighbours else None
 
 
 def is_crawling(box: Box, velocity: Velocity) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from indexer.arrays import Array, Grey
 from indexer.vision.box import Box
 from indexer.vision.match import COLUMN, compare
-from indexer.vision.moments import Frame, Moment
+from indexer.vision.moments import PERIOD, Frame, Moment
 from indexer.vision.sighting import Sighting
 from indexer.vision.views import VIEW_MARGIN, aligned, likeness, resample, view
 
@@ -67,7 +67,7 @@ class Track:
         across, down = (margin * self._height for margin in SURROUNDINGS)
         self._inner = Box(0, 0, box.width / box.height * self._height, self._height).moved(across, down)
         self._size = (round(self._inner.right + across), round(self._inner.bottom + down))
-        self._total, self._count = np.zeros(self._size[::-1], np.float32), 0
+        self._total, self._weight, self._count = np.zeros(self._size[::-1], np.float32), 0.0, 0
         self._take_in(moment.frame.grey)
         enough = (Seen.SAME,) if whole_only else (Seen.SAME, Seen.MORE, Seen.PART)
         self.start = max(moment.when(lambda frame: self._in(frame) in enough, since - 1e-3), min(since, moment.time))
@@ -90,14 +90,18 @@ class Track:
 
     def follow(self, moment: Moment) -> bool:
         """Whether the line is still there; if not, its end is set."""
-        if self._settled and moment.tick % 2 and not (moment.held or moment.is_end):
-            # A glance will do: a changed digit that it misses is found by the next sample, and dated by looking back.
-            if likeness(self.template, view(moment.frame.grey, self.box)) > 0.8:
-                return True
-        if self.look(moment.frame, self.expected(moment.time)):
+        box, grey = self.expected(moment.time), moment.frame.grey
+        if self.moving and self.samples > 2 and not -0.1 * box.height < box.top < len(grey) - 0.9 * box.height:
+            self.end = moment.time  # It is running off the frame, where there is nothing to compare.
+            return False
+        # A glance will do: a changed digit that it misses is found by the next sample, and dated by looking back.
+        glance = self._settled and moment.tick % 2 and not (moment.held or moment.is_end)
+        if glance and likeness(self.template, view(grey, box)) > 0.8:
+            return True
+        if self.look(moment.frame, box):
             return True
         if moment.later and not moment.held and self._shows(moment.later):  # a dropout, a flash or a bad frame
-            self.box, self.time = self.expected(moment.time), moment.time
+            self.box, self.time = box, moment.time
             return True
         if self.state is Seen.PART and moment.time - self.whole_at > LONGEST_WIPE:
             self.end = self._wiped_at
@@ -128,7 +132,7 @@ class Track:
 
     def _find(self, grey: Grey, box: Box, slack: int) -> tuple[Seen, Box, Array]:
         now = view(grey, box)
-        if (-1 if slack > 3 else 0.1) < likeness(self.template, now) < 0.9:
+        if likeness(self.template, now) < 0.9:
             moved = aligned(self.template, grey, box, slack)
             if moved != box and (state := seen(self.template, there := view(grey, moved))) is not Seen.GONE:
                 return state, moved, there
@@ -150,23 +154,29 @@ class Track:
         if self.samples >= self._count**1.7 / 3:
             picture = resample(grey, self.box.centre, self.box.height / self._height, self._size, cv2.INTER_CUBIC)
             if self.samples == 2 and self.moving:  # the first may have been half hidden
-                self._total[:], self._count = 0, 0
+                self._total[:], self._weight, self._count = 0, 0, 0
             if self._count < 3:
                 self._single = picture
-            self._total += picture
+            weight = self.box.height**3  # A line that zooms is sharpest where it is largest.
+            cv2.scaleAdd(picture, weight, self._total, self._total)
+            self._weight += weight
             self._count += 1
 
     def sighting(self, frame_height: int) -> Sighting:
-        times, boxes = np.array([time for time, _ in self.path]), np.array([box for _, box in self.path])
-        (x, y), (first_x, first_y), height = self.box.centre, self.path[0][1].centre, self.box.height
-        rolls = abs(y - first_y) > max(1.5 * height, 3 * abs(x - first_x))
-        start, end = self.start, self.end
+        path, start, end = list(self.path), self.start, self.end
+        (born, first), (moved, last), height = path[0], path[-1], self.box.height
+        across, down = (b - a for a, b in zip(first.centre, last.centre, strict=True))
+        rolls = abs(down) > max(1.5 * height, 3 * abs(across))
         if rolls:  # It entered and left a little before and after it could be seen whole.
-            speed = abs(y - first_y) / (times[-1] - times[0])
-            entering, leaving = (first_y, frame_height - y) if y > first_y else (frame_height - first_y, y)
-            entered, left = times[0] - (entering + height / 2) / speed, self.time + (leaving + height / 2) / speed
-            start = max(entered, 0) if 0 < start - entered < 2.5 * height / speed and start > 0 else start
-            end = left if 0 < left - end < 2.5 * height / speed else end
+            speed = down / (moved - born)
+            entrance, way_out = (-height / 2, frame_height + height / 2)[:: 1 if down > 0 else -1]
+            entered, left = born + (entrance - first.centre[1]) / speed, moved + (way_out - last.centre[1]) / speed
+            reach = 2.5 * height / abs(speed) + PERIOD
+            if abs(start - entered) < reach and entered < born:
+                start, path = max(entered, 0), [(entered, first.moved(0, entrance - first.centre[1])), *path]
+            if abs(left - end) < reach and left > moved:
+                end, path = left, [*path, (left, last.moved(0, way_out - last.centre[1]))]
+        times, boxes = np.array([time for time, _ in path]), np.array([box for _, box in path])
         strays = np.ptp(boxes[:, :4], axis=0).max() > 0.6 * height
         wanders = bool(strays and not rolls and len(self.path) > self.samples / 2)
         return Sighting(
@@ -175,6 +185,6 @@ class Track:
             "roll" if rolls else "static",
             lambda time: Box(*(float(np.interp(time, times, side)) for side in boxes.T)),
             wanders,
-            [self._total / self._count, self._single][: self._count],
+            [self._total / self._weight, self._single][: self._count],
             self._inner._replace(score=float(np.mean(self.scores)) - SCENE_DOUBT * wanders),
         )

@@ -4,13 +4,15 @@ import math
 from collections.abc import Callable
 from functools import reduce
 
+import numpy as np
+
 from indexer.arrays import Grey
 from indexer.errors import UndecodableError
 from indexer.vision.attention import Attention
 from indexer.vision.box import Box
 from indexer.vision.crawl import Crawl
-from indexer.vision.match import COLUMN, LINE_HEIGHT, compare
-from indexer.vision.moments import PERIOD, Frame, Moment
+from indexer.vision.match import compare
+from indexer.vision.moments import PERIOD, Moment
 from indexer.vision.motion import is_crawling, velocity_of
 from indexer.vision.sighting import Sighting
 from indexer.vision.track import Seen, Track, Velocity
@@ -36,7 +38,6 @@ class Tracker:
         self._tracks: list[Track] = []
         self._ended: list[Track] = []  # They may yet come back.
         self._crawls: list[Crawl] = []
-        self._previous: Frame | None = None
 
     def step(self, moment: Moment) -> list[Sighting]:
         lost = [track for track in self._tracks if not track.follow(moment)]
@@ -48,7 +49,6 @@ class Tracker:
         urgent += [track.box.grown(0, 2.5 * track.box.height * (len(track.path) > 1)) for track in lost]
         for region in self._attention.regions(moment, known, urgent):
             self._take(moment, region, self._whole_lines(moment.frame.grey, region))
-        self._previous = moment.frame
         over = [track for track in self._ended if moment.time - track.end > (4 if track.moving else 2) * PERIOD]
         self._ended = [track for track in self._ended if track not in over]
         return sightings + self._sightings(over)
@@ -121,18 +121,22 @@ class Tracker:
         """`box` holds lines that are being followed. If it holds more, they were typed on, or only half found."""
         uncovered = box.width - sum(box.shared_width(part.box) for part in parts)
         typed = any(part.state is Seen.MORE for part in parts)
-        if uncovered < (0.25 if typed else 0.8) * box.height or not self._previous or parts[0].born == moment.time:
+        born = min(part.born for part in parts)
+        if uncovered < (0.25 if typed else 0.7) * box.height or born == moment.time:
             return
         for part in parts:
             box = box._replace(left=min(box.left, part.box.left), right=max(box.right, part.box.right))
-        velocity, elapsed = parts[0].velocity, self._previous.time - moment.time
-        before = view(self._previous.grey, box.moved(velocity[0] * elapsed, velocity[1] * elapsed))
+        then = moment.frame_at(max(born, moment.time - 2 * PERIOD))
+        velocity, elapsed = parts[0].velocity, then.time - moment.time
+        before = view(then.grey, box.moved(velocity[0] * elapsed, velocity[1] * elapsed))
         change = compare(before, view(moment.frame.grey, box))
-        replaced = change.lost.sum() >= 3 and (change.swapped > 0).sum() >= 2
-        letters = (change.kept | change.gained).sum() * box.height * COLUMN / LINE_HEIGHT
-        if not (typed or replaced) and letters < box.width - uncovered / 2:
+        columns = np.linspace(box.left - box.height / 2, box.right + box.height / 2, len(change.kept))
+        old = np.any([(part.box.left < columns) & (columns < part.box.right) for part in parts], axis=0)
+        new = ~old & (box.left < columns) & (columns < box.right)
+        replaced = 2 * np.count_nonzero(change.lost & old) > np.count_nonzero(old)
+        if not (typed or replaced) and 2 * np.count_nonzero((change.kept | change.gained) & new) <= new.sum():
             return
-        starts, settled = [part.start for part in parts], moment.time - min(p.born for p in parts) > TYPING_PAUSE
+        starts, settled = [part.start for part in parts], moment.time - born > TYPING_PAUSE
         if replaced or (settled and change.gained.sum() >= 2):
             whole = Track(moment, box, velocity, max(starts), whole_only=True)
             for part in parts:
@@ -167,12 +171,21 @@ class Tracker:
             zoom, (x, y), (old_x, old_y) = box.width / track.box.width, box.centre, track.box.centre
             stepped_up = abs(x - old_x) < box.height / 2 and 0 < old_y - y < 2.5 * box.height
             reach = 10 if track.moving or any(velocity) or stepped_up else 0.6
-            if not 0.75 < zoom < 1.33 or distance(track) > reach * box.height or track.time >= moment.time:
+            if (
+                not 0.6 < zoom < 1.6
+                or not 0.7 < zoom * track.box.height / box.height < 1.4
+                or distance(track) > reach * box.height
+                or track.time >= moment.time
+            ):
                 continue
             if moment.time - track.end > PERIOD + LONGEST_DROPOUT:
                 continue
             there = track.box.moved(x - old_x, y - old_y)
-            if reach < 1 and (track.state is Seen.PART or track.absence(moment) > LONGEST_DROPOUT):
+            if (
+                reach < 1
+                and abs(zoom - 1) < 0.06
+                and (track.state is Seen.PART or track.absence(moment) > LONGEST_DROPOUT)
+            ):
                 continue
             if track.look(moment.frame, there, 6) or track.look(moment.frame, there.zoomed(zoom), 6):
                 track.velocity = velocity

@@ -1,0 +1,56 @@
+"""The OCR hook and the default engine."""
+
+import numpy as np
+import pytest
+from clips import draw
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from indexer.errors import IndexerError, UsageError
+from indexer.ocr import load_engine, read_crop
+from indexer.ocr.crops import decode, encode
+
+CROP = draw(np.full((36, 220), 40, np.uint8), "Harbour 24", (8, 0))
+
+
+class Scripted:
+    def __init__(self, *answers):
+        self.answers, self.shapes = list(answers), []
+
+    def read(self, crops):
+        self.shapes += [crop.shape for crop in crops]
+        return [self.answers.pop(0) for _ in crops]
+
+
+@pytest.mark.parametrize("crop", [CROP, 255 - CROP, CROP // 8 + 100, decode(encode(CROP))])
+def test_the_default_engine_reads_either_polarity_faint_text_and_stored_crops(crop):
+    assert read_crop(load_engine("ppocr"), crop).text == "Harbour 24"
+
+
+@settings(max_examples=25)
+@given(st.integers(1, 90), st.integers(1, 400), st.integers(0, 255))
+def test_a_blank_crop_of_any_size_has_no_text(height, width, grey):
+    assert read_crop(load_engine("ppocr"), np.full((height, width), grey, np.uint8)) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("answers", "kept"),
+    [
+        ([("sure", 0.99)], ("sure", 0.99)),
+        ([("unsure", 0.8), ("better", 0.9)], ("better", 0.9)),
+        ([("unsure", 0.8), ("worse", 0.6)], ("unsure", 0.8)),
+        ([("guess", 0.3)], (None, None)),
+    ],
+)
+def test_a_second_reading_is_spent_only_where_it_may_help(answers, kept):
+    engine = Scripted(*answers)
+    assert read_crop(engine, CROP, CROP[:30]) == kept
+    assert [height for height, _ in engine.shapes] == [36, 30][: len(answers)]
+
+
+@pytest.mark.parametrize(
+    ("name", "error"), [("best", UsageError), ("no_such_module:engine", IndexerError), ("math:pi", UsageError)]
+)
+def test_an_engine_that_cannot_be_had_is_named(name, error):
+    with pytest.raises(error, match=name):
+        load_engine(name)

@@ -1,0 +1,23 @@
+"""The README's first steps, through the command."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+SAMPLE = Path(__file__).parents[1] / "sample"
+
+
+def test_the_sample_archive_is_indexed_and_searched(tmp_path):
+    def indexer(*arguments):
+        command = [sys.executable, "-m", "indexer", *arguments]
+        return subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, encoding="utf-8").stdout
+
+    indexer("run", "--archive", str(SAMPLE), "--cluster", "local")
+    lines = pd.read_parquet(tmp_path / "index/lines")
+    assert lines.motion.value_counts().to_dict() == {"static": 17, "roll": 10, "crawl": 5}
+    assert set(pd.read_parquet(tmp_path / "index/crops").line_id) == set(lines.line_id)
+    hit = json.loads(indexer("search", "bridge reopens", "--json").splitlines()[0])
+    assert (hit["path"], round(hit["start"]), round(hit["end"])) == ("news/evening_news.mov", 1, 7)

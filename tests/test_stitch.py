@@ -1,0 +1,57 @@
+"""Joining pieces, and sampling frames, on made-up records."""
+
+from itertools import accumulate
+from types import SimpleNamespace
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from indexer.batch.stitch import Chunk, Piece, stitch
+from indexer.vision.box import Box
+from indexer.vision.moments import MEMORY, PERIOD, moments
+
+
+def piece(text, start, end, confidence=1.0, width=0.4):
+    box = Box(0.1, 0.8, 0.1 + width, 0.85)
+    return Piece(start, end, 0.1, 0.8, width, 0.05, "static", 1, b"", text, confidence, "ppocr", first=box, last=box)
+
+
+def joined(*pieces):
+    return [(line.text, line.start, line.end) for line in stitch([Chunk(list(pieces), 99)])]
+
+
+def test_an_unsure_reading_gives_way_to_a_sure_one():
+    assert joined(piece("Harbcur rnaster", 0, 2, 0.85), piece("Harbour master", 2, 5)) == [("Harbour master", 0, 5)]
+
+
+def test_sure_readings_that_differ_by_a_letter_stay_apart():
+    assert len(joined(piece("Platform A", 0, 2), piece("Platform B", 2, 4))) == 2
+
+
+def test_readings_that_differ_by_a_digit_stay_apart_even_when_unsure():
+    assert len(joined(piece("HOME 1 AWAY 0", 0, 2, 0.9), piece("HOME 1 AWAY 1", 2, 4, 0.9))) == 2
+
+
+@given(st.lists(st.floats(0.4, 30), min_size=1, max_size=12), st.floats(2, 20))
+def test_chunks_of_any_length_give_each_line_once(durations, length):
+    ends = list(accumulate(durations))
+    shown = [(f"Line {n}", start, end) for n, (start, end) in enumerate(zip([0, *ends], ends, strict=False))]
+    chunks = []
+    for n in range(int(ends[-1] / length) + 1):
+        first, last = n * length, (n + 1) * length
+        seen = [piece(t, max(a, first - 2), min(b, last + 0.8)) for t, a, b in shown if a < last and b > first]
+        chunks.append(Chunk(seen, last))
+    assert [(line.text, line.start, line.end) for line in stitch(chunks)] == shown
+
+
+@given(st.lists(st.sampled_from([0.02, 0.04, 0.16, 0.2, 3.0]), min_size=1, max_size=200))
+def test_every_frame_that_stays_for_a_period_is_sampled_and_memory_is_bounded(gaps):
+    frames = [SimpleNamespace(time=round(time, 2)) for time in accumulate(gaps, initial=0)]
+    sampled = []
+    for moment in moments(frames, 0.02):
+        sampled.append(moment.time)
+        assert len(moment.frames) < MEMORY / 0.02
+    held = [frame.time for frame, gap in zip(frames, gaps, strict=False) if gap >= PERIOD]
+    assert {frames[0].time, *held, frames[-1].time} <= set(sampled)
+    assert sampled == sorted(set(sampled))
+    assert len(sampled) <= frames[-1].time / PERIOD + 3
