@@ -78,7 +78,7 @@ def _localizer(analysis: Analysis) -> Localizer:
         return find_lines
     from indexer.vision import edges
 
-    return lambda grey, region: [box for box in edges.find_lines(grey) if box.overlap(region) > box.area / 2]
+    return edges.find_lines
 
 
 def _sightings(

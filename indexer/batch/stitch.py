@@ -154,9 +154,9 @@ def _in_reading_order(lines: list[Piece]) -> list[Line]:
     turns = {id(lines[0]): 0} if lines else {}
     for before, line in pairwise(lines):
         turns[id(line)] = turns[id(before)] + (line.start - before.start > 0.12)
-    lines = sorted(lines, key=lambda line: (turns[id(line)], line.top))
+    lines = sorted(lines, key=lambda line: (turns[id(line)], line.first.top))
     rows = {id(lines[0]): 0} if lines else {}
     for above, line in pairwise(lines):
-        level = turns[id(line)] == turns[id(above)] and line.top - above.top < above.height / 2
+        level = turns[id(line)] == turns[id(above)] and line.first.top - above.first.top < above.height / 2
         rows[id(line)] = rows[id(above)] + (not level)
     return sorted(lines, key=lambda line: (rows[id(line)], line.left, line.start))

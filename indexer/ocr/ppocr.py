@@ -47,7 +47,10 @@ class PPOCR:
         # A few letters out of a long line are look-alikes in a script that it cannot read.
         if confidence < LEGIBLE or len(logits) > 12 + 9 * sum(map(len, words)):
             return "", confidence
-        return _with_capital_i(" ".join("".join(sign for sign, _ in word) for word in words)), confidence
+        spelled = ["".join(sign for sign, _ in word) for word in words]
+        if any(map(str.isdigit, spelled)):  # Beside other figures, a doubtful O is a nought.
+            spelled = ["0" if text == "O" and w[0][1] < 0.9 else text for text, w in zip(spelled, words, strict=True)]
+        return _with_capital_i(" ".join(spelled)), confidence
 
 
 def _prepared(crop: Grey) -> Array:

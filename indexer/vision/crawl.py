@@ -37,7 +37,7 @@ class Crawl:
         self._last = self._band(moment.frame.grey, 0, self._width)
         self._letters = sorted(self._mirrored(x) for x in (box.left, box.right))
         self._window = [math.inf, -math.inf]
-        self._origin, self._look_at = 0, 0.0
+        self._origin, self._dealt_with, self._look_at = 0, -1, 0.0
         self._total, self._weight = np.zeros((DETAIL * VIEW_HEIGHT, 0), np.float32), np.zeros(0, np.float32)
 
     @property
@@ -118,15 +118,14 @@ class Crawl:
         if not over and (gone <= 0 or self._offsets[-1] < self._look_at):
             return []
         height, strip = DETAIL * LINE_HEIGHT, self._total / self._weight
-        found = items(strip, height, DETAIL * (self._window[0] + COLUMN) - self._origin)
+        found = items(strip, height, max(DETAIL * (self._window[0] + COLUMN), self._dealt_with) - self._origin)
         done = [item for item in found if over or item[1] < min(gone, strip.shape[1] - 4 * height)]
-        sightings = [self._sighting(strip, *item) for item in done if item[1] - item[0] > 1.2 * height]
+        sightings = [self._sighting(strip, *item) for item in done if item[1] - item[0] > 2.4 * height]
         waiting = found[len(done) :]
         self._look_at = self._offsets[-1] + max((waiting[0][1] - gone) / DETAIL if waiting else 0, 4 * LINE_HEIGHT)
         # Keep only what is still to come, and never more than two items' worth.
-        used = done[-1][1] + 2 if done else 0
-        used = max(used, min(waiting[0][0] if waiting else math.inf, int(gone)) - height)
-        used = int(max(used, gone - 2 * LONGEST_ITEM * height))
+        dealt_with = int(max(min(waiting[0][0] if waiting else gone, gone), gone - 2 * LONGEST_ITEM * height))
+        self._dealt_with, used = self._origin + dealt_with - 2 * COLUMN, max(0, dealt_with - height // 2)
         self._total, self._weight, self._origin = self._total[:, used:], self._weight[used:], self._origin + used
         known = max(0, int(np.searchsorted(self._offsets, self._origin / DETAIL - self._width)) - 4)
         del self._times[:known], self._offsets[:known]

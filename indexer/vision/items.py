@@ -68,8 +68,9 @@ def items(strip: Array, height: int, hidden: float) -> list[tuple[int, int]]:
     gaps = [after[0] - before[1] for before, after in pairwise(found)]
     space = min(float(np.quantile(gaps, 0.4)), 0.7 * height) if len(gaps) > 3 else 0.35 * height
     wide = max(0.8 * height, 1.8 * space + 0.25 * height)
-    cut_head = next((n for n, gap in enumerate(gaps) if gap > 0.22 * height), 0) if found[0][0] <= hidden else -1
-    hidden = max(hidden, found[cut_head][0]) if 0 <= cut_head < 4 else hidden
+    for (start, _), (following, _), gap in zip(found[:3], found[1:], gaps, strict=False):
+        if start <= hidden and gap < 0.22 * height:  # the same word, in loose type
+            hidden = max(hidden, following)
     groups: list[list[tuple[int, int]]] = [[]]
     for (start, stop), before, after in zip(found, [0, *gaps], [*gaps, 0], strict=True):
         set_apart = stop - start < 1.2 * height and min(before, after) > max(0.5 * height, 1.5 * space + 0.1 * height)

@@ -44,8 +44,10 @@ def seen(template: Array, now: Array) -> Seen:
     if (odds := swapped.max()) > 0:
         # Where all that lies behind the line has changed too, one odd spot is likelier to be scenery than a letter.
         unrest = min(1, 8 * cv2.norm(template, now, cv2.NORM_L1) / now.size / contrast)
-        if odds > 3.5 * unrest**2 or np.count_nonzero(swapped > 0) > 0.2 * len(swapped):
-            return Seen.GONE
+        if odds > 5 * unrest**3 or np.count_nonzero(swapped > 0) > 0.2 * len(swapped):
+            # A wipe shows half a letter before the whole of it, and the next.
+            wiping = swapped[:-4].max(initial=0) <= 0 and change.gained[_INSIDE.stop :].all()
+            return Seen.MORE if wiping else Seen.GONE
     lost, gained = change.lost & (change.swapped <= 0), change.gained & (change.swapped <= 0)
     if np.count_nonzero(lost[_INSIDE]) >= 2:
         return Seen.GONE if np.count_nonzero(gained[_INSIDE]) >= 3 else Seen.PART

@@ -122,7 +122,7 @@ class Tracker:
         uncovered = box.width - sum(box.shared_width(part.box) for part in parts)
         typed = any(part.state is Seen.MORE for part in parts)
         born = min(part.born for part in parts)
-        if uncovered < (0.25 if typed else 0.7) * box.height or born == moment.time:
+        if uncovered < (0.25 if typed else 0.35) * box.height or born == moment.time:
             return
         for part in parts:
             box = box._replace(left=min(box.left, part.box.left), right=max(box.right, part.box.right))
@@ -134,10 +134,12 @@ class Tracker:
         old = np.any([(part.box.left < columns) & (columns < part.box.right) for part in parts], axis=0)
         new = ~old & (box.left < columns) & (columns < box.right)
         replaced = 2 * np.count_nonzero(change.lost & old) > np.count_nonzero(old)
-        if not (typed or replaced) and 2 * np.count_nonzero((change.kept | change.gained) & new) <= new.sum():
+        added = np.count_nonzero(change.gained & ~old) >= 2
+        overlooked = uncovered > 0.8 * box.height and 2 * np.count_nonzero(change.kept & new) > np.count_nonzero(new)
+        if not (typed or replaced or added or overlooked):
             return
         starts, settled = [part.start for part in parts], moment.time - born > TYPING_PAUSE
-        if replaced or (settled and change.gained.sum() >= 2):
+        if replaced or (settled and added):
             whole = Track(moment, box, velocity, max(starts), whole_only=True)
             for part in parts:
                 part.end = whole.start
