@@ -83,7 +83,7 @@ def _joined_by_reading(pieces: list[Piece]) -> list[Piece]:
 
 def _continues(a: Piece, b: Piece) -> bool:
     gap = b.start - a.end
-    if a.wanders or b.wanders:
+    if a.wanders or b.wanders or ("roll" in (a.motion, b.motion) and gap < BRIEF_GAP):
         near = a.last.grown(0.25, 0.25).overlap(b.first)
         if near and -BRIEF_GAP < gap < WANDERING_GAP and _read_alike(a, b):
             return True
@@ -143,8 +143,8 @@ def _joined(a: Piece, b: Piece) -> Piece:
         start=min(a.start, b.start),
         end=max(a.end, b.end),
         motion=a.motion if b.motion == "static" else b.motion,
-        first=min(a, b, key=lambda line: line.start).first,
-        last=max(b, a, key=lambda line: line.end).last,
+        first=b.first if b.start < a.start - BRIEF_GAP else a.first,
+        last=a.last if a.end > b.end + BRIEF_GAP else b.last,
         wanders=a.wanders or b.wanders,
     )
 

@@ -15,7 +15,7 @@ HEIGHT, STEP = 48, 8
 SQUEEZE = 0.87
 """Ordinary type reads as well this much narrower, and the cost goes with the width."""
 WIDEST = 400 * STEP
-LEGIBLE, LEGIBLE_WORD = 0.78, 0.68
+LEGIBLE, LEGIBLE_WORD, LEGIBLE_SIGN = 0.78, 0.72, 0.8
 """Scripts that the model lacks come out as look-alike letters, nearly always below these confidences."""
 _BLANK, _SPACE = 0, -1
 
@@ -29,28 +29,29 @@ class PPOCR:
         return [self._decode(self._net.run(None, {"x": _prepared(crop)})[0][0]) for crop in crops]
 
     def _decode(self, logits: Array) -> tuple[str, float]:
+        words = self._words(logits)
+        if not words:
+            return "", 0.0
+        confidence = fmean([chance for _, chance in words], [len(word) for word, _ in words])
+        if any(word.isdigit() and chance > 0.9 for word, chance in words):
+            # Beside other figures, a toss-up between 0 and O is a nought.
+            words = [("0", 1) if word in "0O" and 0.4 < chance < 0.9 else (word, chance) for word, chance in words]
+        text = " ".join(word for word, chance in words if chance > (LEGIBLE_WORD if word[1:] else LEGIBLE_SIGN))
+        # A few letters out of a long line are look-alikes in a script that it cannot read.
+        sparse = len(logits) > 12 + 9 * len(text.replace(" ", ""))
+        return "" if confidence < LEGIBLE or sparse else _with_capital_i(text), confidence
+
+    def _words(self, logits: Array) -> list[tuple[str, float]]:
+        """The likeliest path through CTC's steps, as words with the mean probability of their letters."""
         best = logits.argmax(axis=1)
         # The model is shy of spaces in tight type, so one that comes a close second to nothing counts.
-        best[(best == _BLANK) & (logits[:, _SPACE] > logits[:, _BLANK] - 1.5)] = len(self._alphabet) - 1
+        best[(best == _BLANK) & (logits[:, _SPACE] > logits[:, _BLANK] - 1.8)] = len(self._alphabet) - 1
         steps = np.flatnonzero((best != _BLANK) & (np.diff(best, prepend=_BLANK) != 0))
         odds = logits[steps]
         odds -= odds.max(axis=1, keepdims=True)
-        letters = zip(
-            (self._alphabet[index] for index in best[steps]), 1 / np.exp(odds, out=odds).sum(axis=1), strict=True
-        )
+        letters = zip([self._alphabet[n] for n in best[steps]], 1 / np.exp(odds, out=odds).sum(axis=1), strict=True)
         words = [list(word) for space, word in groupby(letters, lambda letter: letter[0].isspace()) if not space]
-        if not words:
-            return "", 0.0
-        confidence = fmean(chance for word in words for _, chance in word)
-        # A lone sign may be a toss-up between 0 and O, and still be there.
-        words = [w for w in words if fmean(chance for _, chance in w) > (LEGIBLE_WORD if len(w) > 1 else 0.4)]
-        # A few letters out of a long line are look-alikes in a script that it cannot read.
-        if confidence < LEGIBLE or len(logits) > 12 + 9 * sum(map(len, words)):
-            return "", confidence
-        spelled = ["".join(sign for sign, _ in word) for word in words]
-        if any(map(str.isdigit, spelled)):  # Beside other figures, a doubtful O is a nought.
-            spelled = ["0" if text == "O" and w[0][1] < 0.9 else text for text, w in zip(spelled, words, strict=True)]
-        return _with_capital_i(" ".join(spelled)), confidence
+        return [("".join(sign for sign, _ in word), fmean(chance for _, chance in word)) for word in words]
 
 
 def _prepared(crop: Grey) -> Array:

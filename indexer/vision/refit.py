@@ -8,7 +8,7 @@ from indexer.vision.box import Box
 from indexer.vision.localize import lines_at_scale
 from indexer.vision.sighting import Sighting
 
-CLEAREST_HEIGHT = 18
+CLEAREST_HEIGHTS = (18, 28)
 _NOT_FOUND = 0.2
 
 
@@ -16,11 +16,11 @@ def refitted(sighting: Sighting) -> Sighting:
     """The sighting with a truer box, and a score in which this look counts for half."""
     old, rim = sighting.box, round(sighting.box.height / 3)
     picture = cv2.copyMakeBorder(sighting.pictures[0], rim, rim, rim, rim, cv2.BORDER_REPLICATE)
-    found = lines_at_scale(picture, Box(0, 0, *picture.shape[::-1]), CLEAREST_HEIGHT / old.height)
-    found = [box.moved(-rim, -rim) for box in found]
-    parts = [box for box in found if box.shared_height(old) > 0.5 * max(box.height, old.height)]
-    parts = [box for box in parts if box.shared_width(old) > 0.5 * min(box.width, old.width)]
-    if not parts:
+    for height in CLEAREST_HEIGHTS:
+        found = lines_at_scale(picture, Box(0, 0, *picture.shape[::-1]), height / old.height)
+        if parts := [box for box in (box.moved(-rim, -rim) for box in found) if _is_part(box, old)]:
+            break
+    else:
         return replace(sighting, box=old._replace(score=(old.score + _NOT_FOUND) / 2))
     main = max(parts, key=lambda box: box.width)
     left, right = min(box.left for box in parts), max(box.right for box in parts)
@@ -35,3 +35,8 @@ def refitted(sighting: Sighting) -> Sighting:
         return Box(*(side + (a - b) * box.height / old.height for side, a, b in zip(box[:4], new, old, strict=False)))
 
     return replace(sighting, box=new._replace(score=(old.score + main.score) / 2), place=place)
+
+
+def _is_part(box: Box, line: Box) -> bool:
+    level = box.shared_height(line) > 0.5 * max(box.height, line.height)
+    return level and box.shared_width(line) > 0.5 * min(box.width, line.width) and box.score > 0.5

@@ -43,11 +43,9 @@ def seen(template: Array, now: Array) -> Seen:
         return Seen.GONE
     if (odds := swapped.max()) > 0:
         # Where all that lies behind the line has changed too, one odd spot is likelier to be scenery than a letter.
-        unrest = min(1, 8 * cv2.norm(template, now, cv2.NORM_L1) / now.size / contrast)
-        if odds > 5 * unrest**3 or np.count_nonzero(swapped > 0) > 0.2 * len(swapped):
-            # A wipe shows half a letter before the whole of it, and the next.
-            wiping = swapped[:-4].max(initial=0) <= 0 and change.gained[_INSIDE.stop :].all()
-            return Seen.MORE if wiping else Seen.GONE
+        unrest = min(1, 9 * float(np.median(abs(template - now).mean(axis=0))) / contrast)
+        if odds > 4 * unrest**3 or np.count_nonzero(swapped > 0) > 0.2 * len(swapped):
+            return Seen.GONE
     lost, gained = change.lost & (change.swapped <= 0), change.gained & (change.swapped <= 0)
     if np.count_nonzero(lost[_INSIDE]) >= 2:
         return Seen.GONE if np.count_nonzero(gained[_INSIDE]) >= 3 else Seen.PART
@@ -134,10 +132,10 @@ class Track:
 
     def _find(self, grey: Grey, box: Box, slack: int) -> tuple[Seen, Box, Array]:
         now = view(grey, box)
-        if likeness(self.template, now) < 0.9:
+        if (fit := likeness(self.template, now)) < 0.9 or self.moving:
             moved = aligned(self.template, grey, box, slack)
-            if moved != box and (state := seen(self.template, there := view(grey, moved))) is not Seen.GONE:
-                return state, moved, there
+            if moved != box and likeness(self.template, there := view(grey, moved)) > fit:
+                box, now = moved, there
         return seen(self.template, now), box, now
 
     def _in(self, frame: Frame) -> Seen:
@@ -145,6 +143,13 @@ class Track:
 
     def _shows(self, frame: Frame) -> bool:
         return self._in(frame) is not Seen.GONE
+
+    def grew_into(self, moment: Moment, box: Box) -> bool:
+        """Whether `box` is this line further wiped on. Half a letter and the whole of it pass for different ones."""
+        if self.time > self.born or box.width < self.box.width + 0.7 * box.height:
+            return False
+        swapped = compare(self.template, view(moment.frame.grey, self.box)).swapped[_INSIDE]
+        return self.box.overlap(box) > 0.7 * self.box.area and len(swapped) > 6 and swapped[:-4].max() < 0
 
     def absence(self, moment: Moment) -> float:
         """For how long a line that ended, and is there again at `moment`, was away."""

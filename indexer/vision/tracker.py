@@ -105,7 +105,7 @@ class Tracker:
                 box = _beside(box, crawl.box)
             if box.width <= 0 or box.height < SMALLEST:
                 continue
-            under = [track for track in self._tracks if track.box.overlap(box) > 0.4 * min(box.area, track.box.area)]
+            under = [track for track in self._tracks if _covers(track.box, box)]
             inline = [track for track in under if _in_line(track.box, box)]
             for track in unseen.intersection(inline):
                 track.scores.append(box.score)
@@ -133,7 +133,7 @@ class Tracker:
         columns = np.linspace(box.left - box.height / 2, box.right + box.height / 2, len(change.kept))
         old = np.any([(part.box.left < columns) & (columns < part.box.right) for part in parts], axis=0)
         new = ~old & (box.left < columns) & (columns < box.right)
-        replaced = 2 * np.count_nonzero(change.lost & old) > np.count_nonzero(old)
+        replaced = 2 * np.count_nonzero(change.lost & old) > old.sum() or (change.swapped[new] > 2).any()
         added = np.count_nonzero(change.gained & ~old) >= 2
         overlooked = uncovered > 0.8 * box.height and 2 * np.count_nonzero(change.kept & new) > np.count_nonzero(new)
         if not (typed or replaced or added or overlooked):
@@ -155,13 +155,17 @@ class Tracker:
         velocity = velocity_of(moment, box)
         if velocity is None or self._resume(moment, box, velocity):
             return
-        before = [track for track in self._ended if track.expected(moment.time).overlap(box) > 0.3 * box.area]
+        before = [track for track in self._ended if _covers(track.expected(moment.time), box)]
         if is_crawling(box, velocity):
             if not any(_in_line(crawl.box, box) for crawl in self._crawls):
                 self._crawls.append(Crawl(moment, box, velocity[0], Track(moment, box, velocity, -math.inf).start))
         # A rolling line is left alone while it is only half in, or half out.
         elif not velocity[1] or (_well_inside(box, self._frame_height) and not any(old.moving for old in before)):
             self._tracks.append(Track(moment, box, velocity, max((old.end for old in before), default=-math.inf)))
+            for old in before:
+                if moment.time - old.time < 1.5 * PERIOD and old.grew_into(moment, box):
+                    self._tracks[-1].take_over(old)
+                    self._ended.remove(old)
 
     def _resume(self, moment: Moment, box: Box, velocity: Velocity) -> bool:
         """Whether `box` is a line that was lost a moment ago, by a dropout or by a change of pace."""
@@ -195,6 +199,10 @@ class Tracker:
                 self._tracks.append(track)
                 return True
         return False
+
+
+def _covers(a: Box, b: Box) -> bool:
+    return a.overlap(b) > 0.4 * min(a.area, b.area)
 
 
 def _in_line(a: Box, b: Box) -> bool:
