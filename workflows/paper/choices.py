@@ -6,6 +6,7 @@ The verifiers are fitted once, to text rendered over BACKGROUNDS, and kept in SC
 """
 
 import json
+import os
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -48,10 +49,12 @@ def main(archive: Path, labels: Path, backgrounds: Path, scratch: Path) -> None:
             config, index = Path(folder, "indexer.toml"), Path(folder, "index")
             settings = (f"{key} = {json.dumps(value)}" for key, value in analysis.items())
             config.write_text("\n".join(["[analysis]", *settings]), encoding="utf-8")
+            before = sum(os.times()[:4])  # with child processes: the worker, and Tesseract
             summary = run(archive, index, config=config, workers=1, progress=False)
+            seconds = sum(os.times()[:4]) - before
             result = evaluate(labels, index)
         print(
-            f"| {name} | {sum(summary.cpu.values()):.1f} | {1000 * summary.cpu.get('verify', 0):.0f} "
+            f"| {name} | {seconds:.1f} | {1000 * summary.cpu.get('verify', 0):.0f} "
             f"| {result.words_read / result.words:.1%} | {result.right} of {result.lines} "
             f"| {result.counts['missed']} | {result.counts['extra']} |",
             flush=True,
