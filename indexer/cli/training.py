@@ -57,9 +57,9 @@ def evaluate(labels: Path, index: Path, tolerance: float, as_json: bool) -> None
     from dataclasses import asdict
 
     from indexer.search.times import clock
-    from indexer.training import evaluation
+    from indexer.training.evaluation import evaluate as compare
 
-    result = evaluation.evaluate(labels, index=index, tolerance=tolerance)
+    result = compare(labels, index=index, tolerance=tolerance)
     if as_json:
         click.echo(json.dumps(asdict(result)))
         return
