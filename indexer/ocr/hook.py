@@ -10,8 +10,8 @@ import cv2
 from indexer.arrays import Grey
 from indexer.errors import IndexerError, UsageError
 
-HOPELESS, SURE = 0.5, 0.96
-"""Between these confidences a second reading is worth its cost. Below them the line is stored without text."""
+GUESS, DOUBTFUL, SURE = 0.5, 0.7, 0.96
+"""Confidences. A guess is not stored; only between the other two is a second reading worth its cost."""
 
 
 class Engine(Protocol):
@@ -52,8 +52,8 @@ def load_engine(name: str, language: str = "eng") -> Engine:
 def read_crop(engine: Engine, crop: Grey, other: Grey | None = None) -> Reading:
     """Read one line. If that is unsure, read it again, wider and from the `other` crop if any, and keep the surer."""
     [(text, confidence)] = engine.read([crop])
-    if HOPELESS < confidence < SURE:
+    if DOUBTFUL < confidence < SURE:
         wider = cv2.resize(crop if other is None else other, None, fx=1.3, fy=1, interpolation=cv2.INTER_CUBIC)
         readings = [(text, confidence), *engine.read([wider])]
         text, confidence = max(readings, key=lambda reading: reading[1] * bool(reading[0]))
-    return Reading(text.strip(), confidence) if text.strip() and confidence > HOPELESS else Reading(None, None)
+    return Reading(text.strip(), confidence) if text.strip() and confidence > GUESS else Reading(None, None)

@@ -15,7 +15,7 @@ HEIGHT, STEP = 48, 8
 SQUEEZE = 0.87
 """Ordinary type reads as well this much narrower, and the cost goes with the width."""
 WIDEST = 400 * STEP
-LEGIBLE, LEGIBLE_WORD, LEGIBLE_SIGN = 0.78, 0.72, 0.8
+LEGIBLE, LEGIBLE_WORD = 0.78, 0.85
 """Scripts that the model lacks come out as look-alike letters, nearly always below these confidences."""
 _BLANK, _SPACE = 0, -1
 
@@ -36,7 +36,7 @@ class PPOCR:
         if any(word.isdigit() and chance > 0.9 for word, chance in words):
             # Beside other figures, a toss-up between 0 and O is a nought.
             words = [("0", 1) if word in "0O" and 0.4 < chance < 0.9 else (word, chance) for word, chance in words]
-        text = " ".join(word for word, chance in words if chance > (LEGIBLE_WORD if word[1:] else LEGIBLE_SIGN))
+        text = " ".join(word for word, chance in words if chance > LEGIBLE_WORD)
         # A few letters out of a long line are look-alikes in a script that it cannot read.
         sparse = len(logits) > 12 + 9 * len(text.replace(" ", ""))
         return "" if confidence < LEGIBLE or sparse else _with_capital_i(text), confidence
@@ -44,14 +44,27 @@ class PPOCR:
     def _words(self, logits: Array) -> list[tuple[str, float]]:
         """The likeliest path through CTC's steps, as words with the mean probability of their letters."""
         best = logits.argmax(axis=1)
-        # The model is shy of spaces in tight type, so one that comes a close second to nothing counts.
-        best[(best == _BLANK) & (logits[:, _SPACE] > logits[:, _BLANK] - 1.8)] = len(self._alphabet) - 1
+        for before, after in _wide_gaps(best):
+            # The model is shy of spaces in tight type, so in a wide gap one that comes second to nothing counts.
+            if (logits[before:after, _SPACE] - logits[before:after, _BLANK]).max() > -2.5:
+                best[before] = len(self._alphabet) - 1
         steps = np.flatnonzero((best != _BLANK) & (np.diff(best, prepend=_BLANK) != 0))
         odds = logits[steps]
         odds -= odds.max(axis=1, keepdims=True)
         letters = zip([self._alphabet[n] for n in best[steps]], 1 / np.exp(odds, out=odds).sum(axis=1), strict=True)
         words = [list(word) for space, word in groupby(letters, lambda letter: letter[0].isspace()) if not space]
         return [("".join(sign for sign, _ in word), fmean(chance for _, chance in word)) for word in words]
+
+
+def _wide_gaps(best: Array) -> list[tuple[int, int]]:
+    """The runs of blank steps between letters that stand clearly further apart than most."""
+    filled = np.flatnonzero(best != _BLANK)
+    if len(filled) < 3:
+        return []
+    pitches = np.diff(filled)
+    usual = np.diff(filled[np.diff(best, prepend=_BLANK)[filled] != 0])
+    wide = np.flatnonzero((pitches > 1) & (pitches > 1.15 * usual.mean())) if len(usual) else []
+    return [(filled[n] + 1, filled[n + 1]) for n in wide]
 
 
 def _prepared(crop: Grey) -> Array:

@@ -4,18 +4,19 @@ New text brings fine detail that was not there before and then stays put, while 
 or moving. Rows with such detail are looked at in every sample; rows with any other change, in every third.
 """
 
+import math
+
 import cv2
 import numpy as np
 
-from indexer.arrays import Array, Grey
+from indexer.arrays import Array, Grey, runs
 from indexer.vision.box import Box
-from indexer.vision.items import runs
 from indexer.vision.moments import Moment
 
 SWEEP = 3
-LONGEST_SIDE = 660
-CONTRAST = 5
-"""The faintest detail that counts, in grey levels."""
+LONGEST_SIDE = 639
+FAINT, CLEAR = 5, 10
+"""In grey levels: the least change that counts at all, and the least that counts between sweeps of a busy picture."""
 CONTEXT = 0.018
 """What the localizer needs to see above and below a line, as a share of the frame's long side."""
 _CELL = 4
@@ -39,8 +40,8 @@ class Attention:
         changed = cv2.absdiff(detail, self._seen)
         for box in known:
             box.grown(0, 0.2 * box.height).scaled(scale, scale).cut(changed)[:] = 0
-        rows = _dense(changed, 0.1)
-        if rows.any() and not sweep:
+        rows = _dense(changed, FAINT, 0.1)
+        if rows.mean() > 0.1 and not sweep:
             rows &= self._staying(moment, detail, self._seen, changed)
         for box in urgent:
             rows[max(int(box.top * scale / _CELL), 0) : max(int(box.bottom * scale / _CELL) + 1, 0)] = True
@@ -60,10 +61,10 @@ class Attention:
         strength = cv2.absdiff(detail, _FLAT)
         drifts = [cv2.absdiff(detail, _detail(frame.grey)) for frame in (moment.later, moment.earlier) if frame]
         drift = cv2.min(drifts[0], drifts[-1]) if drifts else strength
-        steady = cv2.min(cv2.addWeighted(strength, 1, drift, -3, 0), changed)
+        steady = cv2.addWeighted(cv2.min(strength, changed), 1, drift, -5, 0)
         before = cv2.dilate(cv2.absdiff(seen, _FLAT), np.ones((5, 9), np.uint8))
-        sudden = cv2.min(cv2.addWeighted(strength, 1, before, -1.5, 0), changed)
-        return _dense(cv2.max(steady, sudden), 0.2)
+        sudden = cv2.min(cv2.addWeighted(strength, 1, before, -2, 0), changed)
+        return _dense(cv2.max(steady, sudden), CLEAR, 0.15)
 
 
 _FLAT = np.array([128.0, 0, 0, 0])
@@ -71,14 +72,14 @@ _FLAT = np.array([128.0, 0, 0, 0])
 
 def _detail(grey: Grey) -> Grey:
     """The finest detail of a small copy, about a middle grey."""
-    while max(grey.shape) > LONGEST_SIDE:
-        grey = cv2.resize(grey, (max(grey.shape[1] // 2, 1), max(grey.shape[0] // 2, 1)))
+    if (step := 2 ** math.ceil(math.log2(max(grey.shape) / LONGEST_SIDE))) > 1:
+        grey = cv2.resize(grey, (max(grey.shape[1] // step, 1), max(grey.shape[0] // step, 1)))
     return cv2.addWeighted(grey, 1, cv2.blur(grey, (5, 3)), -1, 128)
 
 
-def _dense(strength: Grey, share: float) -> Array:
+def _dense(strength: Grey, least: int, share: float) -> Array:
     """For each row of cells, whether some stretch of it, two letters long, has this share of strong pixels."""
     rows, columns = strength.shape[0] // _CELL, strength.shape[1] // _CELL
-    _, strong = cv2.threshold(strength[: rows * _CELL, : columns * _CELL], CONTRAST, 255, cv2.THRESH_BINARY)
+    _, strong = cv2.threshold(strength[: rows * _CELL, : columns * _CELL], least, 255, cv2.THRESH_BINARY)
     cells = cv2.resize(strong, (columns, rows), interpolation=cv2.INTER_AREA)
     return cv2.blur(cells, (4, 1)).max(axis=1) > 255 * share

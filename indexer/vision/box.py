@@ -56,6 +56,10 @@ class Box(NamedTuple):
     def shared_height(self, other: "Box") -> float:
         return min(self.bottom, other.bottom) - max(self.top, other.top)
 
+    def level_with(self, other: "Box") -> bool:
+        """Whether both could be parts of one line."""
+        return self.shared_height(other) > 0.5 * max(self.height, other.height)
+
     def overlap(self, other: "Box") -> float:
         """The area that both cover."""
         down = self.shared_height(other)

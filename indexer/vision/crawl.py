@@ -9,9 +9,9 @@ import math
 import cv2
 import numpy as np
 
-from indexer.arrays import Array, Grey
+from indexer.arrays import Array, Grey, runs
 from indexer.vision.box import Box
-from indexer.vision.items import LONGEST_ITEM, items, runs
+from indexer.vision.items import LONGEST_ITEM, items
 from indexer.vision.match import COLUMN, LINE_HEIGHT, VIEW_HEIGHT, compare
 from indexer.vision.moments import PERIOD, Moment
 from indexer.vision.sighting import Sighting

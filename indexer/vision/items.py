@@ -5,16 +5,11 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, runs
 
 LONGEST_ITEM = 100
 """In line heights: about 160 letters. A longer run is cut at its widest gap."""
 _LONGEST_WORD = 10  # Longer, it is a script without spaces, and too much to leave out.
-
-
-def runs(mask: Array) -> Array:
-    """The (start, stop) of each run of true values."""
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
 
 
 def words(line: Array) -> list[tuple[int, int]]:

@@ -35,7 +35,7 @@ def seen(template: Array, now: Array) -> Seen:
     """What has become of the line in `template`."""
     darkest, brightest, _, _ = cv2.minMaxLoc(template)
     contrast = brightest - darkest + 1
-    if cv2.norm(template, now, cv2.NORM_INF) < 0.15 * contrast:
+    if cv2.blur(cv2.absdiff(template, now), (3, 3)).max() < 0.11 * contrast:
         return Seen.SAME
     change = compare(template, now)
     kept, swapped = np.count_nonzero(change.kept[_INSIDE]), change.swapped[_INSIDE]
@@ -83,7 +83,7 @@ class Track:
 
     @property
     def _settled(self) -> bool:
-        return self.samples > 4 and self.state is Seen.SAME and self.velocity == STILL
+        return self.samples > 4 and self.state is Seen.SAME
 
     def expected(self, time: float) -> Box:
         return self.box.moved(self.velocity[0] * (time - self.time), self.velocity[1] * (time - self.time))
@@ -96,12 +96,14 @@ class Track:
             return False
         # A glance will do: a changed digit that it misses is found by the next sample, and dated by looking back.
         glance = self._settled and moment.tick % 2 and not (moment.held or moment.is_end)
-        if glance and likeness(self.template, view(grey, box)) > 0.8:
+        if glance and likeness(self.template, view(grey, box)) > 0.7:
+            if self.moving:
+                self._go(moment.time, box)
             return True
         if self.look(moment.frame, box):
             return True
         if moment.later and not moment.held and self._shows(moment.later):  # a dropout, a flash or a bad frame
-            self.box, self.time = box, moment.time
+            self._go(moment.time, box)
             return True
         if self.state is Seen.PART and moment.time - self.whole_at > LONGEST_WIPE:
             self.end = self._wiped_at
@@ -120,9 +122,8 @@ class Track:
         self.velocity = ((x - old_x) / elapsed, (y - old_y) / elapsed)
         if not self.moving or math.hypot(x - old_x, y - old_y) < 0.2 * box.height:  # jitter foretells nothing
             self.velocity = STILL
-        if box != self.box:
-            self.path += [(self.time, self.box), (frame.time, box)][self.path[-1][0] == self.time :]
-        self.box, self.time, self.state, self.end = box, frame.time, state, math.inf
+        self._go(frame.time, box)
+        self.state, self.end = state, math.inf
         if state is not Seen.PART:
             self.whole_at = frame.time
         if state is Seen.SAME:
@@ -130,9 +131,14 @@ class Track:
             self._take_in(frame.grey)
         return True
 
+    def _go(self, time: float, box: Box) -> None:
+        if box != self.box:
+            self.path += [(self.time, self.box), (time, box)][self.path[-1][0] == self.time :]
+        self.box, self.time = box, time
+
     def _find(self, grey: Grey, box: Box, slack: int) -> tuple[Seen, Box, Array]:
         now = view(grey, box)
-        if (fit := likeness(self.template, now)) < 0.9 or self.moving:
+        if (fit := likeness(self.template, now)) < (0.97 if self.moving else 0.85):
             moved = aligned(self.template, grey, box, slack)
             if moved != box and likeness(self.template, there := view(grey, moved)) > fit:
                 box, now = moved, there
@@ -158,7 +164,7 @@ class Track:
     def _take_in(self, grey: Grey) -> None:
         """Add a frame to the average: every sample at first, then ever fewer."""
         self.samples += 1
-        if self.samples >= self._count**1.7 / 3:
+        if self.samples >= self._count**2 / 3:
             picture = resample(grey, self.box.centre, self.box.height / self._height, self._size, cv2.INTER_CUBIC)
             if self.samples == 2 and self.moving:  # the first may have been half hidden
                 self._total[:], self._weight, self._count = 0, 0, 0

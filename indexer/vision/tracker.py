@@ -106,7 +106,7 @@ class Tracker:
             if box.width <= 0 or box.height < SMALLEST:
                 continue
             under = [track for track in self._tracks if _covers(track.box, box)]
-            inline = [track for track in under if _in_line(track.box, box)]
+            inline = [track for track in under if box.level_with(track.box)]
             for track in unseen.intersection(inline):
                 track.scores.append(box.score)
             unseen.difference_update(inline)
@@ -157,7 +157,7 @@ class Tracker:
             return
         before = [track for track in self._ended if _covers(track.expected(moment.time), box)]
         if is_crawling(box, velocity):
-            if not any(_in_line(crawl.box, box) for crawl in self._crawls):
+            if not any(box.level_with(crawl.box) for crawl in self._crawls):
                 self._crawls.append(Crawl(moment, box, velocity[0], Track(moment, box, velocity, -math.inf).start))
         # A rolling line is left alone while it is only half in, or half out.
         elif not velocity[1] or (_well_inside(box, self._frame_height) and not any(old.moving for old in before)):
@@ -203,10 +203,6 @@ class Tracker:
 
 def _covers(a: Box, b: Box) -> bool:
     return a.overlap(b) > 0.4 * min(a.area, b.area)
-
-
-def _in_line(a: Box, b: Box) -> bool:
-    return a.shared_height(b) > 0.5 * max(a.height, b.height)
 
 
 def _is_cut(box: Box, region: Box, frame_height: int) -> bool:

@@ -2,10 +2,13 @@
 
 from functools import lru_cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
+import onnx
 import torch
 from onnxruntime import InferenceSession
+from onnxruntime.quantization import QuantFormat, QuantType, quantize_static
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -93,6 +96,22 @@ def false_alarm(scenes: Scenes, session: InferenceSession) -> Grey:
     return picture[top : top + CROP[0], left : left + CROP[1]]
 
 
+def quantize(model: Path, scenes: Scenes) -> None:
+    """Make all but the first and last layers 8-bit, in place, which nearly halves the net's cost."""
+    samples = iter([{"grey": scenes.scene(*CROP).picture[None, None] / np.float32(127.5) - 1} for _ in range(200)])
+    nodes = [node.name for node in onnx.load(model).graph.node]
+    quantize_static(
+        model,
+        model,
+        SimpleNamespace(get_next=lambda: next(samples, None)),
+        QuantFormat.QOperator,
+        per_channel=True,
+        reduce_range=True,  # Processors without VNNI overflow on products of full bytes.
+        activation_type=QuantType.QUInt8,
+        nodes_to_exclude=[*nodes[:2], nodes[-1]],
+    )
+
+
 def train(scenes: Scenes, output: Path, seed: int, steps: int) -> None:
     output.unlink(missing_ok=True)
     latest = lru_cache(maxsize=1)(lambda _modified: open_session(output.read_bytes()))
@@ -106,3 +125,4 @@ def train(scenes: Scenes, output: Path, seed: int, steps: int) -> None:
         return (picture[None] / np.float32(127.5) - 1).astype(np.float16), targets(lines)
 
     fit(Net(), example, loss, output, steps=steps, batch=24, seed=seed)
+    quantize(output, scenes)
