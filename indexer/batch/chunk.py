@@ -18,7 +18,7 @@ from indexer.vision.localize import find_lines
 from indexer.vision.moments import moments
 from indexer.vision.nets import load_net
 from indexer.vision.refit import refitted
-from indexer.vision.sighting import Sighting
+from indexer.vision.sighting import WIDE_MARGINS, Sighting
 from indexer.vision.tracker import Localizer, Tracker
 from indexer.vision.verify import load_verifier
 
@@ -120,7 +120,9 @@ def _line(
     if analysis.ocr != "none":
         with watch("read"):
             engine = analysis.engine_name
-            text, text_confidence = read_crop(load_engine(analysis.ocr, analysis.language), crop, sighting.crop(-1))
+            text, text_confidence = read_crop(
+                load_engine(analysis.ocr, analysis.language), crop, sighting.crop(-1, WIDE_MARGINS)
+            )
 
     def place(time: float) -> Box:
         box = sighting.place(time)

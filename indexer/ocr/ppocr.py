@@ -37,6 +37,8 @@ class PPOCR:
             # Beside other figures, a toss-up between 0 and O is a nought.
             words = [("0", 1) if word in "0O" and 0.4 < chance < 0.9 else (word, chance) for word, chance in words]
         text = " ".join(word for word, chance in words if chance > LEGIBLE_WORD)
+        if any(chance <= LEGIBLE_WORD and len(word) > 1 for word, chance in words):
+            confidence = min(confidence, 0.9)  # However sure the rest is, a word is missing.
         # A few letters out of a long line are look-alikes in a script that it cannot read.
         sparse = len(logits) > 12 + 9 * len(text.replace(" ", ""))
         return "" if confidence < LEGIBLE or sparse else _with_capital_i(text), confidence
@@ -53,17 +55,19 @@ class PPOCR:
         odds -= odds.max(axis=1, keepdims=True)
         letters = zip([self._alphabet[n] for n in best[steps]], 1 / np.exp(odds, out=odds).sum(axis=1), strict=True)
         words = [list(word) for space, word in groupby(letters, lambda letter: letter[0].isspace()) if not space]
-        return [("".join(sign for sign, _ in word), fmean(chance for _, chance in word)) for word in words]
+        # Doubt about a comma or a currency sign is no reason to distrust its word.
+        chances = [[chance for sign, chance in word if sign.isalnum()] or [word[0][1]] for word in words]
+        return [("".join(sign for sign, _ in w), fmean(chance)) for w, chance in zip(words, chances, strict=True)]
 
 
 def _wide_gaps(best: Array) -> list[tuple[int, int]]:
     """The runs of blank steps between letters that stand clearly further apart than most."""
     filled = np.flatnonzero(best != _BLANK)
-    if len(filled) < 3:
-        return []
     pitches = np.diff(filled)
     usual = np.diff(filled[np.diff(best, prepend=_BLANK)[filled] != 0])
-    wide = np.flatnonzero((pitches > 1) & (pitches > 1.15 * usual.mean())) if len(usual) else []
+    if len(usual) < 2:
+        return []
+    wide = np.flatnonzero((pitches > 1) & (pitches > 1.15 * usual.mean()))
     return [(filled[n] + 1, filled[n + 1]) for n in wide]
 
 

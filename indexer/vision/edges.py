@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from indexer.arrays import Array, Grey
+from indexer.arrays import Array, Grey, runs
 from indexer.vision.box import Box
 
 LONGEST_SIDE = 1280
@@ -80,21 +80,15 @@ def _split(mask: Array, left: int, top: int) -> Iterator[Box]:
     """Cut a region at its baselines, where its rows become much shorter, and then at its empty columns."""
     lengths = mask.sum(axis=1)
     long = lengths >= _BASELINE_SHARE * lengths.max()
-    for first, last in _runs(long):
-        for start, stop in _runs(mask[first:last].mean(axis=0) >= 0.5) if last - first >= _THINNEST else []:
+    for first, last in runs(long).tolist():
+        for start, stop in runs(mask[first:last].mean(axis=0) >= 0.5).tolist() if last - first >= _THINNEST else []:
             if (last - first, stop - start) == mask.shape:
                 yield Box(left, top, left + stop, top + last)
             elif stop - start >= HEIGHTS[0]:
                 yield from _split(mask[first:last, start:stop], left + start, top + first)
-    for first, last in _runs(~long & (lengths > 0)):  # shorter lines may lie above or below the longest one
+    for first, last in runs(~long & (lengths > 0)).tolist():  # shorter lines may lie above or below the longest one
         if last - first >= HEIGHTS[0]:
             yield from _split(mask[first:last], left, top + first)
-
-
-def _runs(flags: Array) -> list[list[int]]:
-    """The start and the end of each run of True."""
-    padded = np.concatenate(([False], flags, [False]))
-    return np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2).tolist()
 
 
 def _joined(pieces: list[Box]) -> list[Box]:

@@ -49,7 +49,7 @@ def is_separator(mask: Array) -> bool:
         return True
     if tall >= 0.98 * height and width < 0.2 * height:
         return True
-    signs = np.diff(runs(mask.any(axis=0)))
+    signs = np.diff(runs(mask.max(axis=0)))
     clear_of_baseline = rows[-1] < 0.8 * height or mask.mean(axis=1).max() > 2.8 * body.mean()
     return bool(2 <= len(signs) <= 5 and np.ptp(signs) <= 0.08 * height and tall < 0.7 * height and clear_of_baseline)
 

@@ -9,8 +9,8 @@ from indexer.arrays import Array, Grey
 from indexer.line import Motion
 from indexer.vision.box import Box
 
-CROP_MARGINS = (0.35, 0.2)
-"""Room left across and down around a line in its crop, in line heights."""
+CROP_MARGINS, WIDE_MARGINS = (0.22, 0.27), (0.45, 0.42)
+"""Room left across and down around a line in its crop, in line heights; and for a second reading."""
 
 
 @dataclass

@@ -7,17 +7,17 @@ import cv2
 import numpy as np
 
 from indexer.arrays import Array, Grey
+from indexer.vision.average import Average
 from indexer.vision.box import Box
 from indexer.vision.match import COLUMN, compare
 from indexer.vision.moments import PERIOD, Frame, Moment
 from indexer.vision.sighting import Sighting
-from indexer.vision.views import VIEW_MARGIN, aligned, likeness, resample, view
+from indexer.vision.views import VIEW_MARGIN, aligned, clarity, likeness, view
 
-SURROUNDINGS = (1.2, 0.6)
-"""What is averaged around a line, across and down, in line heights. Its box is found again in there."""
-CROP_HEIGHTS = (20, 36)
 LONGEST_WIPE = 1.0
-SCENE_DOUBT = 0.12
+SURE_SWAP = 4.0
+"""Log odds of a changed letter."""
+SCENE_DOUBT = 0.2
 """Taken off the score of what moves with the camera, as nearly all false alarms do and captions don't."""
 Velocity = tuple[float, float]
 STILL: Velocity = (0, 0)
@@ -42,9 +42,10 @@ def seen(template: Array, now: Array) -> Seen:
     if kept < 0.25 * len(swapped):
         return Seen.GONE
     if (odds := swapped.max()) > 0:
-        # Where all that lies behind the line has changed too, one odd spot is likelier to be scenery than a letter.
-        unrest = min(1, 9 * float(np.median(abs(template - now).mean(axis=0))) / contrast)
-        if odds > 4 * unrest**3 or np.count_nonzero(swapped > 0) > 0.2 * len(swapped):
+        # Unless the matcher is sure, a changed letter must differ more than the noise and scenery along the line do.
+        differences = abs(template - now).mean(axis=0).reshape(-1, COLUMN).mean(axis=1)
+        stands_out = differences[_INSIDE][swapped > 0].max() > 2.5 * np.quantile(differences, 0.4)
+        if odds > SURE_SWAP or stands_out or np.count_nonzero(swapped > 0) > 0.25 * len(swapped):
             return Seen.GONE
     lost, gained = change.lost & (change.swapped <= 0), change.gained & (change.swapped <= 0)
     if np.count_nonzero(lost[_INSIDE]) >= 2:
@@ -59,16 +60,12 @@ class Track:
         self.time = self.born = self.whole_at = moment.time
         self.path = [(moment.time, box)]
         self.scores = [box.score]
-        self.samples = 0
+        self.samples = 1
         self.end = math.inf
         self.state, self._wiped_at = Seen.SAME, math.inf
         self.template = view(moment.frame.grey, box)
-        self._height = min(max(box.height, CROP_HEIGHTS[0]), CROP_HEIGHTS[1])
-        across, down = (margin * self._height for margin in SURROUNDINGS)
-        self._inner = Box(0, 0, box.width / box.height * self._height, self._height).moved(across, down)
-        self._size = (round(self._inner.right + across), round(self._inner.bottom + down))
-        self._total, self._weight, self._count = np.zeros(self._size[::-1], np.float32), 0.0, 0
-        self._take_in(moment.frame.grey)
+        self._average = Average(box)
+        self._average.add(moment.frame.grey, box, clarity(self.template, self.template))
         enough = (Seen.SAME,) if whole_only else (Seen.SAME, Seen.MORE, Seen.PART)
         self.start = max(moment.when(lambda frame: self._in(frame) in enough, since - 1e-3), min(since, moment.time))
 
@@ -127,8 +124,11 @@ class Track:
         if state is not Seen.PART:
             self.whole_at = frame.time
         if state is Seen.SAME:
-            cv2.accumulateWeighted(now, self.template, max(1 / (self.samples + 1), 0.1))
-            self._take_in(frame.grey)
+            self.samples += 1
+            if self.samples == 2 and self.moving:  # At first it may have been half hidden.
+                self._average = Average(box)
+            self._average.add(frame.grey, box, clarity(self.template, now))
+            cv2.accumulateWeighted(now, self.template, max(1 / self.samples, 0.1))
         return True
 
     def _go(self, time: float, box: Box) -> None:
@@ -161,20 +161,6 @@ class Track:
         """For how long a line that ended, and is there again at `moment`, was away."""
         return 0 if len(self.path) > 1 else moment.when(self._shows, self.end) - self.end
 
-    def _take_in(self, grey: Grey) -> None:
-        """Add a frame to the average: every sample at first, then ever fewer."""
-        self.samples += 1
-        if self.samples >= self._count**2 / 3:
-            picture = resample(grey, self.box.centre, self.box.height / self._height, self._size, cv2.INTER_CUBIC)
-            if self.samples == 2 and self.moving:  # the first may have been half hidden
-                self._total[:], self._weight, self._count = 0, 0, 0
-            if self._count < 3:
-                self._single = picture
-            weight = self.box.height**3  # A line that zooms is sharpest where it is largest.
-            cv2.scaleAdd(picture, weight, self._total, self._total)
-            self._weight += weight
-            self._count += 1
-
     def sighting(self, frame_height: int) -> Sighting:
         path, start, end = list(self.path), self.start, self.end
         (born, first), (moved, last), height = path[0], path[-1], self.box.height
@@ -198,6 +184,6 @@ class Track:
             "roll" if rolls else "static",
             lambda time: Box(*(float(np.interp(time, times, side)) for side in boxes.T)),
             wanders,
-            [self._total / self._weight, self._single][: self._count],
-            self._inner._replace(score=float(np.mean(self.scores)) - SCENE_DOUBT * wanders),
+            self._average.pictures(),
+            self._average.line._replace(score=float(np.mean(self.scores)) - SCENE_DOUBT * wanders),
         )

@@ -45,6 +45,12 @@ def likeness(a: Array, b: Array) -> float:
     return float(a @ b) / (float(a @ a) * float(b @ b) + 1e-6) ** 0.5
 
 
+def clarity(template: Array, now: Array) -> float:
+    """How strongly the strokes of `template` show in `now`, in grey levels."""
+    pattern = strokes(template).ravel()
+    return float(pattern @ strokes(now).ravel()) / (float(pattern @ pattern) * pattern.size + 1e-6) ** 0.5
+
+
 def best_shift(template: Array, area: Array) -> tuple[float, float, float]:
     """How far from the middle of `area` the `template` fits best, across and down, and the correlation there."""
     fit = cv2.matchTemplate(area, template, cv2.TM_CCOEFF_NORMED)
