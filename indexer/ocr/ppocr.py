@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import compress, groupby
 from statistics import fmean
 
 import cv2
@@ -15,7 +15,7 @@ HEIGHT, STEP = 48, 8
 SQUEEZE = 0.87
 """Ordinary type reads as well this much narrower, and the cost goes with the width."""
 WIDEST = 400 * STEP
-LEGIBLE, LEGIBLE_WORD = 0.78, 0.85
+LEGIBLE, LEGIBLE_ALONE = 0.76, 0.86
 """Scripts that the model lacks come out as look-alike letters, nearly always below these confidences."""
 _BLANK, _SPACE = 0, -1
 
@@ -36,8 +36,10 @@ class PPOCR:
         if any(word.isdigit() and chance > 0.9 for word, chance in words):
             # Beside other figures, a toss-up between 0 and O is a nought.
             words = [("0", 1) if word in "0O" and 0.4 < chance < 0.9 else (word, chance) for word, chance in words]
-        text = " ".join(word for word, chance in words if chance > LEGIBLE_WORD)
-        if any(chance <= LEGIBLE_WORD and len(word) > 1 for word, chance in words):
+        among_good = confidence > 0.93 and len(words) > 1
+        legible = [chance > (LEGIBLE if among_good and word[1:] else LEGIBLE_ALONE) for word, chance in words]
+        text = " ".join(word for word, _ in compress(words, legible))
+        if any(len(word) > 1 and not kept for (word, _), kept in zip(words, legible, strict=True)):
             confidence = min(confidence, 0.9)  # However sure the rest is, a word is missing.
         # A few letters out of a long line are look-alikes in a script that it cannot read.
         sparse = len(logits) > 12 + 9 * len(text.replace(" ", ""))

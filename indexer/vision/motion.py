@@ -19,11 +19,11 @@ def velocity_of(moment: Moment, box: Box) -> Velocity | None:
     middle = box.grown(min(0, 7 * box.height - box.width / 2), 0)
     template = view(moment.frame.grey, middle)
     neighbours = [frame for frame in (moment.later, moment.earlier) if frame]
-    for far in (False, True):
+    for far in (0, 2, 8):  # In line heights. The nearest match wins, since credits repeat their lines.
         for frame in neighbours:
             elapsed, guess = frame.time - moment.time, middle
             if far:
-                reach = min(CRAWL_SPEEDS[1] * abs(elapsed), 8)
+                reach = min(CRAWL_SPEEDS[1] * abs(elapsed), far)
                 guess = middle.moved(*displacement(moment.frame.grey, middle, frame.grey, reach))
             elif likeness(template, view(frame.grey, middle)) > 0.97:
                 return STILL
@@ -35,7 +35,7 @@ def velocity_of(moment: Moment, box: Box) -> Velocity | None:
                 jitter = max(1.2, 0.08 * box.height)
                 return (across / elapsed, down / elapsed) if math.hypot(across, down) > jitter else STILL
     # Unmistakable text may be zooming in. It is given until the next sample to show that it stays.
-    unmistakable = box.score > (0.8 if moment.is_end else 0.9) and (moment.is_end or box.width > 3 * box.height)
+    unmistakable = box.score > (0.65 if moment.is_end else 0.9) and (moment.is_end or box.width > 3 * box.height)
     return STILL if unmistakable or not neighbours else None
 
 

@@ -41,6 +41,8 @@ def seen(template: Array, now: Array) -> Seen:
     kept, swapped = np.count_nonzero(change.kept[_INSIDE]), change.swapped[_INSIDE]
     if kept < 0.25 * len(swapped):
         return Seen.GONE
+    if (swapped.max() > -1 or change.lost.any()) and likeness(template, now) < 0.25:
+        return Seen.GONE
     if (odds := swapped.max()) > 0:
         # Unless the matcher is sure, a changed letter must differ more than the noise and scenery along the line do.
         differences = abs(template - now).mean(axis=0).reshape(-1, COLUMN).mean(axis=1)
