@@ -1,10 +1,11 @@
 """How a line that has just been found is moving, judged from the frames beside its sample."""
 
 import math
+from collections.abc import Iterator
 
 from indexer.vision.box import Box
 from indexer.vision.match import compare
-from indexer.vision.moments import Moment
+from indexer.vision.moments import Frame, Moment
 from indexer.vision.track import STILL, Seen, Velocity, seen
 from indexer.vision.views import aligned, displacement, likeness, view
 
@@ -12,31 +13,40 @@ CRAWL_SPEEDS = (1.0, 30.0)
 """In line heights a second. Anything slower is a drift."""
 
 
-def velocity_of(moment: Moment, box: Box) -> Velocity | None:
-    """Pixels a second, or None for something that is not there a few frames before or after."""
-    if moment.held:
+def velocity_of(moment: Moment, box: Box, others: Velocity = STILL) -> Velocity | None:
+    """Pixels a second, or None for something that is not there a few frames before or after.
+
+    `others` is how other lines on screen move, which settles the matter where credits repeat a line.
+    """
+    neighbours = [frame for frame in (moment.later, moment.earlier) if frame]
+    if moment.held or not neighbours:
         return STILL
     middle = box.grown(min(0, 7 * box.height - box.width / 2), 0)
     template = view(moment.frame.grey, middle)
-    neighbours = [frame for frame in (moment.later, moment.earlier) if frame]
-    for far in (0, 2, 8):  # In line heights. The nearest match wins, since credits repeat their lines.
+    if likeness(template, view(neighbours[0].grey, middle)) > 0.97:
+        return STILL
+    for frame, guess in _guesses(moment, neighbours, middle, others):
+        found = aligned(template, frame.grey, guess)
+        there = view(frame.grey, found)
+        # The ends of a ticker's text slide out of sight, so most of it is enough.
+        if seen(template, there) is not Seen.GONE or (guess != middle and compare(template, there).kept.mean() > 0.55):
+            across, down = found.centre[0] - middle.centre[0], found.centre[1] - middle.centre[1]
+            jitter, elapsed = max(1.2, 0.08 * box.height), frame.time - moment.time
+            return (across / elapsed, down / elapsed) if math.hypot(across, down) > jitter else STILL
+    # The first or last frame may be all there is of a line. Elsewhere, unmistakable text may be zooming in,
+    # and is given until the next sample to show that it stays.
+    plain = box.score > 0.65 if moment.is_end else box.score > 0.9 and box.width > 3 * box.height
+    return STILL if plain else None
+
+
+def _guesses(moment: Moment, neighbours: list[Frame], box: Box, others: Velocity) -> Iterator[tuple[Frame, Box]]:
+    """Where the line may be in a neighbouring frame, the likeliest and cheapest first."""
+    for across, down in dict.fromkeys((others, STILL)):
         for frame in neighbours:
-            elapsed, guess = frame.time - moment.time, middle
-            if far:
-                reach = min(CRAWL_SPEEDS[1] * abs(elapsed), far)
-                guess = middle.moved(*displacement(moment.frame.grey, middle, frame.grey, reach))
-            elif likeness(template, view(frame.grey, middle)) > 0.97:
-                return STILL
-            found = aligned(template, frame.grey, guess)
-            there = view(frame.grey, found)
-            # The ends of a ticker's text slide out of sight, so most of it is enough.
-            if seen(template, there) is not Seen.GONE or (far and compare(template, there).kept.mean() > 0.55):
-                across, down = found.centre[0] - middle.centre[0], found.centre[1] - middle.centre[1]
-                jitter = max(1.2, 0.08 * box.height)
-                return (across / elapsed, down / elapsed) if math.hypot(across, down) > jitter else STILL
-    # Unmistakable text may be zooming in. It is given until the next sample to show that it stays.
-    unmistakable = box.score > (0.65 if moment.is_end else 0.9) and (moment.is_end or box.width > 3 * box.height)
-    return STILL if unmistakable or not neighbours else None
+            yield frame, box.moved(across * (frame.time - moment.time), down * (frame.time - moment.time))
+    for frame in neighbours:
+        reach = min(CRAWL_SPEEDS[1] * abs(frame.time - moment.time), 8)
+        yield frame, box.moved(*displacement(moment.frame.grey, box, frame.grey, reach))
 
 
 def is_crawling(box: Box, velocity: Velocity) -> bool:

@@ -15,7 +15,7 @@ from indexer.vision.match import compare
 from indexer.vision.moments import PERIOD, Moment
 from indexer.vision.motion import is_crawling, velocity_of
 from indexer.vision.sighting import Sighting
-from indexer.vision.track import Seen, Track, Velocity
+from indexer.vision.track import STILL, Seen, Track, Velocity
 from indexer.vision.views import view
 
 Localizer = Callable[[Grey, Box], list[Box]]
@@ -100,7 +100,7 @@ class Tracker:
         if len(boxes) > MAX_LINES_A_FRAME:
             raise UndecodableError(f"more than {MAX_LINES_A_FRAME} lines in one frame, at {moment.time:.1f} s")
         unseen = {track for track in self._tracks if region.overlap(track.box) > 0.99 * track.box.area}
-        for box in sorted(boxes, key=lambda box: -box.score):
+        for box in sorted(boxes, key=lambda box: -(box.score**4) * box.width):
             for crawl in self._crawls:
                 box = _beside(box, crawl.box)
             if box.width <= 0 or box.height < SMALLEST:
@@ -152,7 +152,8 @@ class Tracker:
         self._tracks = [track for track in self._tracks if track not in parts] + [whole]
 
     def _begin(self, moment: Moment, box: Box) -> None:
-        velocity = velocity_of(moment, box)
+        moving = [track.velocity for track in self._tracks if track.moving]
+        velocity = velocity_of(moment, box, sorted(moving)[len(moving) // 2] if moving else STILL)
         if velocity is None or self._resume(moment, box, velocity):
             return
         before = [track for track in self._ended if _covers(track.expected(moment.time), box)]
