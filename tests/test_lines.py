@@ -217,3 +217,17 @@ def test_a_frame_with_too_many_lines_is_refused(tmp_path, monkeypatch):
     card = draw(draw(BACKDROP, NAME), "Harbour master", (40, 100))
     with pytest.raises(UndecodableError, match="more than 1 lines in one frame"):
         lines_of(encode(tmp_path / "a.mp4", lambda _: card, 1))
+
+
+@pytest.mark.parametrize("size", [(2, 2), (16, 16), (2000, 8), (8, 2000), (64, 36)])
+def test_frames_of_any_shape_are_indexed(tmp_path, size):
+    assert lines_of(encode(tmp_path / "a.mp4", lambda time: scenery(size, int(3 * time)), 2)) == []
+
+
+def test_text_on_both_sides_of_a_change_of_size(tmp_path):
+    parts = [
+        captioned(tmp_path / f"{n}.ts", [(text, 0, 2)], 2, size=size, clock=2 * n + 1).read_bytes()
+        for n, (text, size) in enumerate([("Small picture", (480, 270)), ("Large picture", (960, 540))])
+    ]
+    (tmp_path / "a.ts").write_bytes(b"".join(parts))
+    assert_timed(lines_of(tmp_path / "a.ts"), [("Small picture", 0, 2), ("Large picture", 2, 4)], within=0.2)

@@ -126,3 +126,19 @@ def test_a_page_that_scrolls_by_fits_and_starts(tmp_path):
         return page[round(np.interp(time, [0, 1.5, 2.1, 4, 4.5, 6], [200, 200, 270, 270, 330, 330])) :][:360]
 
     assert texts(lines_of(encode(tmp_path / "a.mp4", paint, 6))) == [text for pair in CREDITS for text in pair]
+
+
+@pytest.mark.parametrize("arrival", [0.9, 1.3, 1.7])
+@pytest.mark.parametrize("way_in", [(-500, 0), (0, 120)])
+def test_a_caption_that_slides_into_place_is_one_still_line(tmp_path, arrival, way_in):
+    backdrop = scenery()
+
+    def paint(time):
+        away = max(0, (arrival - time) / 0.7)
+        at = (60 + way_in[0] * away, 280 + way_in[1] * away)
+        return draw(backdrop, "Margaret Okafor", at) if time < arrival + 1.5 else backdrop
+
+    [line] = lines_of(encode(tmp_path / "a.mp4", paint, 4))
+    assert (line.text, line.motion) == ("Margaret Okafor", "static")
+    assert (line.start, line.end) == pytest.approx((arrival - 0.2, arrival + 1.5), abs=0.35)
+    assert (line.left, line.top) == pytest.approx((60 / 640, 286 / 360), abs=0.02)

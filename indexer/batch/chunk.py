@@ -6,16 +6,16 @@ from pathlib import Path
 
 import cv2
 
+from indexer import video
 from indexer.arrays import Grey
 from indexer.batch.stitch import Chunk, Piece
 from indexer.batch.stopwatch import Stopwatch
 from indexer.ocr import crops, load_engine, read_crop
 from indexer.settings import Analysis
-from indexer.video import Frame, read_frames
 from indexer.video.info import VideoInfo
 from indexer.vision.box import Box
 from indexer.vision.localize import find_lines
-from indexer.vision.moments import moments
+from indexer.vision.moments import Frame, moments
 from indexer.vision.nets import load_net
 from indexer.vision.refit import refitted
 from indexer.vision.sighting import WIDE_MARGINS, Sighting
@@ -48,8 +48,8 @@ def index_chunk(
     warm_up(analysis)
     watch, lines = Stopwatch(), []
 
-    def decoded(frames: Iterable[Frame]) -> Iterator[Frame]:
-        source = iter(frames)
+    def decoded(frames: Iterable[video.Frame]) -> Iterator[Frame]:
+        source = (frame.to_keep() for frame in frames)
         while True:
             with watch("decode"):
                 frame = next(source, None)
@@ -62,7 +62,7 @@ def index_chunk(
         with watch("localize"):
             return _localizer(analysis)(grey, region)
 
-    with watch("track"), read_frames(path, info, max(0, start - LEAD_IN), end + LONGEST_ITEM) as frames:
+    with watch("track"), video.read_frames(path, info, max(0, start - LEAD_IN), end + LONGEST_ITEM) as frames:
         for size, run in groupby(decoded(frames), lambda frame: frame.size):
             for sighting in _sightings(run, Tracker(localize, size[1]), 1 / info.frame_rate, end, lambda: frames.end):
                 if _belongs(sighting, start, end) and (line := _line(sighting, size, start, end, analysis, watch)):

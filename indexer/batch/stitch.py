@@ -96,8 +96,8 @@ def _continues(a: Piece, b: Piece) -> bool:
         return False
     shorter = min(a, b, key=lambda line: line.end - line.start)
     if a.motion == b.motion == "static" and not (a.wanders or b.wanders):
-        if -gap > 0.7 * (shorter.end - shorter.start):  # found twice over
-            return True
+        if -gap > 0.7 * (shorter.end - shorter.start):  # found twice over, unless it reads otherwise
+            return not (a.text and b.text) or fuzz.partial_ratio(_letters(a), _letters(b)) > 60
         if shorter.ocr_engine and not shorter.text and shorter.end - shorter.start + gap < 0.8:  # caught in mid-effect
             return bool(a.text or b.text)
     return _read_alike(a, b)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import av
 import cv2
@@ -12,6 +13,7 @@ from indexer.arrays import Array, Grey
 from indexer.video.interlace import deinterlace, looks_interlaced
 
 MAX_SIDE = 1920
+_HEAVY_BYTES = 4_500_000
 
 _PLANAR = re.compile(r"(?:yuv[aj]?4\d\dp|gray|nv12|nv21)(?:(9|10|12|14|16)le)?")
 _TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
@@ -25,6 +27,14 @@ def display_size(width: int, height: int, pixel_aspect: float, turns: int) -> tu
     elif 1 / 4 <= pixel_aspect < 1:
         height = round(height / pixel_aspect)
     return (height, width) if turns % 2 else (width, height)
+
+
+class GreyFrame(NamedTuple):
+    """All that tracking uses of a frame."""
+
+    time: float
+    size: tuple[int, int]
+    grey: Grey
 
 
 @dataclass(eq=False)
@@ -57,6 +67,12 @@ class Frame:
         grey = self._shaped(luma)
         grey.flags.writeable = False
         return grey
+
+    def to_keep(self) -> "Frame | GreyFrame":
+        """The frame in a form that dozens can be held in: a deep or very large picture is given up for its grey."""
+        if sum(plane.buffer_size for plane in self.picture.planes) < _HEAVY_BYTES:
+            return self
+        return GreyFrame(self.time, self.size, self.grey.copy())
 
     def colour(self) -> Array:
         """RGB, of shape (height, width, 3), with the geometry of `grey`."""

@@ -20,7 +20,7 @@ from indexer.video.stills import read_still
 
 MAX_RATE = 32
 MAX_RATE_ABOVE_HD = 12
-"""Frames delivered a second. A reader may hold a second of them, and one of 4K takes up to 33 MB."""
+"""Frames delivered a second. Each one above HD has to be scaled down."""
 
 _MISSING_SECONDS = 0.5
 _CATCH_UP_STEP = 0.01

@@ -32,7 +32,7 @@ class Crawl:
         self._speed = abs(velocity) / self._step
         self._frame_width = moment.frame.grey.shape[1]
         self._width = int(self._frame_width / self._step)
-        self._times, self._offsets, self._moved_at = [moment.time], [0.0], moment.time
+        self._times, self._offsets, self._born, self._moved_at = [moment.time], [0.0], moment.time, moment.time
         self._first: Grey | None = moment.frame.grey
         self._last = self._band(moment.frame.grey, 0, self._width)
         self._letters = sorted(self._mirrored(x) for x in (box.left, box.right))
@@ -45,15 +45,20 @@ class Crawl:
         """When the oldest text that has not yet been handed on came on screen."""
         return self._time_at(self._origin / DETAIL - self._window[1]) if self._weight.size else self.start
 
+    @property
+    def _under_way(self) -> bool:
+        """Whether it has run for longer than a caption that slides into place does."""
+        return self._moved_at - self._born > 2.5 * PERIOD and self._offsets[-1] >= 4 * LINE_HEIGHT
+
     def follow(self, moment: Moment) -> bool:
         """Add the sample to the strip. False, with the end set, if the ticker has gone."""
         band, elapsed = self._band(moment.frame.grey, 0, self._width), moment.time - self._times[-1]
         expected = self._speed * elapsed
         shift = self._shift(band, expected, 3 + 0.07 * self._speed)
         shift = self._shift(band, expected, expected + 3) if shift is None else shift
-        if shift is None and self._weight.size and elapsed < 1.5 * PERIOD and not moment.is_end:
+        if shift is None and self._under_way and elapsed < 1.5 * PERIOD and not moment.is_end:
             return True  # one bad frame
-        if shift is None or (shift < 1 and moment.time - self._moved_at > LONGEST_PAUSE * bool(self._weight.size)):
+        if shift is None or (shift < 1 and moment.time - self._moved_at > LONGEST_PAUSE * self._under_way):
             self.end = self._times[-1] + PERIOD / 2
             return False
         if shift >= 1:
@@ -112,7 +117,7 @@ class Crawl:
     def take_items(self) -> list[Sighting]:
         """The items that have left the screen, or all of them once the ticker has ended."""
         over = self.end < math.inf
-        if len(self._times) < 4 or self._offsets[-1] < 4 * LINE_HEIGHT:  # so far, only something sliding into place
+        if not self._under_way:
             return []
         gone = DETAIL * (self._offsets[-1] + self._window[0]) - self._origin
         if not over and (gone <= 0 or self._offsets[-1] < self._look_at):

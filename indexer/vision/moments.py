@@ -20,6 +20,9 @@ class Frame(Protocol):
     def time(self) -> float: ...
 
     @property
+    def size(self) -> tuple[int, int]: ...
+
+    @property
     def grey(self) -> Grey: ...
 
 

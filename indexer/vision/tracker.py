@@ -43,10 +43,12 @@ class Tracker:
         lost = [track for track in self._tracks if not track.follow(moment)]
         self._tracks = [track for track in self._tracks if track not in lost]
         self._ended += lost
+        crawls = self._crawls
         sightings = self.step_crawls(moment)
         known = [track.box for track in self._tracks] + [crawl.box for crawl in self._crawls]
         urgent = [track.box for track in self._tracks if track.state is Seen.MORE]
         urgent += [track.box.grown(0, 2.5 * track.box.height * (len(track.path) > 1)) for track in lost]
+        urgent += [crawl.box for crawl in crawls if crawl not in self._crawls]
         for region in self._attention.regions(moment, known, urgent):
             self._take(moment, region, self._whole_lines(moment.frame.grey, region))
         over = [track for track in self._ended if moment.time - track.end > (4 if track.moving else 2) * PERIOD]
