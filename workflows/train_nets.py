@@ -11,7 +11,7 @@ from indexer.training.lettering import SYSTEM_FONTS
 from indexer.training.nets import localizer, matcher
 from indexer.training.scenes import Scenes
 
-NETS = {"localizer": (localizer.train, (5, 72), 54_000), "matcher": (matcher.train, (7, 40), 9_000)}
+NETS = {"localizer": (localizer.train, (5, 72), 54_000), "matcher": (matcher.train, (7, 40), 16_000)}
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
