@@ -42,7 +42,7 @@ def ticker(separator="      ", speed=160, items=ITEMS, label=0):
 
 
 @pytest.mark.parametrize(
-    ("separator", "speed"), [("      ", 160), (" • ", -160), ("  |  ", 420), (" +++ ", 60), (" ■ ", 240)]
+    ("separator", "speed"), [("      ", 160), (" • ", -160), ("  |  ", 420), (" +++ ", 60), (" ■ ", 240), (" • ", 25)]
 )
 def test_a_crawl_gives_each_item_once(tmp_path, separator, speed):
     paint, spans = ticker(separator, speed)

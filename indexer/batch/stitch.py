@@ -85,7 +85,7 @@ def _continues(a: Piece, b: Piece) -> bool:
     gap = b.start - a.end
     if a.wanders or b.wanders or ("roll" in (a.motion, b.motion) and gap < BRIEF_GAP):
         near = a.last.grown(0.25, 0.25).overlap(b.first)
-        if near and -BRIEF_GAP < gap < WANDERING_GAP and _read_alike(a, b):
+        if near and -0.5 < gap < WANDERING_GAP and _read_alike(a, b):
             return True
     faint = min(a.last.score, b.first.score) < 0.8 or _confidence(a, b) < FAIR  # as a watermark is, over a bright sky
     if (

@@ -6,11 +6,14 @@ from collections.abc import Iterator
 from indexer.vision.box import Box
 from indexer.vision.match import compare
 from indexer.vision.moments import Frame, Moment
-from indexer.vision.track import STILL, Seen, Velocity, seen
+from indexer.vision.track import STILL, Velocity
+from indexer.vision.verdict import Seen, seen
 from indexer.vision.views import aligned, displacement, likeness, view
 
 CRAWL_SPEEDS = (1.0, 30.0)
 """In line heights a second. Anything slower is a drift."""
+JITTER = 2.5
+"""Pixels by which still text on tape may differ between two frames."""
 
 
 def velocity_of(moment: Moment, box: Box, others: Velocity = STILL) -> Velocity | None:
@@ -30,13 +33,21 @@ def velocity_of(moment: Moment, box: Box, others: Velocity = STILL) -> Velocity 
         there = view(frame.grey, found)
         # The ends of a ticker's text slide out of sight, so most of it is enough.
         if seen(template, there) is not Seen.GONE or (guess != middle and compare(template, there).kept.mean() > 0.55):
-            across, down = found.centre[0] - middle.centre[0], found.centre[1] - middle.centre[1]
-            jitter, elapsed = max(1.2, 0.08 * box.height), frame.time - moment.time
-            return (across / elapsed, down / elapsed) if math.hypot(across, down) > jitter else STILL
+            places = [(moment.time, middle), (frame.time, found)]
+            if math.dist(found.centre, middle.centre) < 3 and frame is not neighbours[-1]:  # Jitter, or a slow pace?
+                places[0] = neighbours[-1].time, aligned(template, neighbours[-1].grey, middle)
+            return _between(*places)
     # The first or last frame may be all there is of a line. Elsewhere, unmistakable text may be zooming in,
     # and is given until the next sample to show that it stays.
     plain = box.score > 0.65 if moment.is_end else box.score > 0.9 and box.width > 3 * box.height
     return STILL if plain else None
+
+
+def _between(one: tuple[float, Box], other: tuple[float, Box]) -> Velocity:
+    (then, first), (now, second) = one, other
+    across, down = second.centre[0] - first.centre[0], second.centre[1] - first.centre[1]
+    moves = math.hypot(across, down) > max(JITTER, 0.08 * first.height)
+    return (across / (now - then), down / (now - then)) if moves else STILL
 
 
 def _guesses(moment: Moment, neighbours: list[Frame], box: Box, others: Velocity) -> Iterator[tuple[Frame, Box]]:

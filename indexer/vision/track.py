@@ -1,7 +1,6 @@
 """One line, followed from sample to sample while it stands still, drifts, zooms or rolls."""
 
 import math
-from enum import Enum
 
 import cv2
 import numpy as np
@@ -9,50 +8,17 @@ import numpy as np
 from indexer.arrays import Array, Grey
 from indexer.vision.average import Average
 from indexer.vision.box import Box
-from indexer.vision.match import COLUMN, compare
+from indexer.vision.match import compare
 from indexer.vision.moments import PERIOD, Frame, Moment
 from indexer.vision.sighting import Sighting
-from indexer.vision.views import VIEW_MARGIN, aligned, clarity, likeness, view
+from indexer.vision.verdict import INSIDE, Seen, seen
+from indexer.vision.views import aligned, clarity, likeness, view
 
-LONGEST_WIPE = 1.0
-SURE_SWAP = 4.0
-"""Log odds of a changed letter."""
+LONGEST_WIPE, LONGEST_DROPOUT = 1.0, 0.3
 SCENE_DOUBT = 0.2
 """Taken off the score of what moves with the camera, as nearly all false alarms do and captions don't."""
 Velocity = tuple[float, float]
 STILL: Velocity = (0, 0)
-_INSIDE = slice(VIEW_MARGIN // COLUMN, -VIEW_MARGIN // COLUMN)
-
-
-class Seen(Enum):
-    SAME = "the same letters"
-    MORE = "the same letters, and new ones"
-    PART = "some of the letters"
-    GONE = "other letters, or none"
-
-
-def seen(template: Array, now: Array) -> Seen:
-    """What has become of the line in `template`."""
-    darkest, brightest, _, _ = cv2.minMaxLoc(template)
-    contrast = brightest - darkest + 1
-    if cv2.blur(cv2.absdiff(template, now), (3, 3)).max() < 0.11 * contrast:
-        return Seen.SAME
-    change = compare(template, now)
-    kept, swapped = np.count_nonzero(change.kept[_INSIDE]), change.swapped[_INSIDE]
-    if kept < 0.25 * len(swapped):
-        return Seen.GONE
-    if (swapped.max() > -1 or change.lost.any()) and likeness(template, now) < 0.25:
-        return Seen.GONE
-    if (odds := swapped.max()) > 0:
-        # Unless the matcher is sure, a changed letter must differ more than the noise and scenery along the line do.
-        differences = abs(template - now).mean(axis=0).reshape(-1, COLUMN).mean(axis=1)
-        stands_out = differences[_INSIDE][swapped > 0].max() > 2.5 * np.quantile(differences, 0.4)
-        if odds > SURE_SWAP or stands_out or np.count_nonzero(swapped > 0) > 0.25 * len(swapped):
-            return Seen.GONE
-    lost, gained = change.lost & (change.swapped <= 0), change.gained & (change.swapped <= 0)
-    if np.count_nonzero(lost[_INSIDE]) >= 2:
-        return Seen.GONE if np.count_nonzero(gained[_INSIDE]) >= 3 else Seen.PART
-    return Seen.MORE if np.count_nonzero(gained) >= 2 else Seen.SAME
 
 
 class Track:
@@ -70,6 +36,8 @@ class Track:
         self._average.add(moment.frame.grey, box, clarity(self.template, self.template))
         enough = (Seen.SAME,) if whole_only else (Seen.SAME, Seen.MORE, Seen.PART)
         self.start = max(moment.when(lambda frame: self._in(frame) in enough, since - 1e-3), min(since, moment.time))
+        if self.moving and self.start < self.time:
+            self.path.insert(0, (self.start, self.expected(self.start)))
 
     def take_over(self, part: "Track") -> None:
         """Carry on the life of a part of this line."""
@@ -99,7 +67,7 @@ class Track:
             if self.moving:
                 self._go(moment.time, box)
             return True
-        if self.look(moment.frame, box):
+        if self._look(moment.frame, box):
             return True
         if moment.later and not moment.held and self._shows(moment.later):  # a dropout, a flash or a bad frame
             self._go(moment.time, box)
@@ -110,7 +78,7 @@ class Track:
             self.end = moment.when(lambda frame: not self._shows(frame), self.time)
         return False
 
-    def look(self, frame: Frame, box: Box, slack: int = 3) -> bool:
+    def _look(self, frame: Frame, box: Box, slack: int = 3) -> bool:
         """Look for the line at about `box`, and move there if it is found."""
         state, box, now = self._find(frame.grey, box, slack + 3 * self.moving)
         if state is Seen.GONE or (state is Seen.PART and frame.time - self.whole_at > LONGEST_WIPE):
@@ -156,12 +124,33 @@ class Track:
         """Whether `box` is this line further wiped on. Half a letter and the whole of it pass for different ones."""
         if self.time > self.born or box.width < self.box.width + 0.7 * box.height:
             return False
-        swapped = compare(self.template, view(moment.frame.grey, self.box)).swapped[_INSIDE]
+        swapped = compare(self.template, view(moment.frame.grey, self.box)).swapped[INSIDE]
         return self.box.overlap(box) > 0.7 * self.box.area and len(swapped) > 6 and swapped[:-4].max() < 0
 
-    def absence(self, moment: Moment) -> float:
-        """For how long a line that ended, and is there again at `moment`, was away."""
-        return 0 if len(self.path) > 1 else moment.when(self._shows, self.end) - self.end
+    def resume(self, moment: Moment, box: Box, velocity: Velocity) -> bool:
+        """Carry on, if `box` is this line, which was lost a moment ago by a dropout or by a change of pace."""
+        zoom, (x, y), (old_x, old_y) = box.width / self.box.width, box.centre, self.box.centre
+        stepped_up = abs(x - old_x) < box.height / 2 and 0 < old_y - y < 2.5 * box.height  # as live subtitles do
+        travels = self.moving or any(velocity) or stepped_up
+        recent = self.time < moment.time < self.end + PERIOD + LONGEST_DROPOUT
+        near = math.dist(self.expected(moment.time).centre, box.centre) < (10 if travels else 0.6) * box.height
+        same_shape = 0.6 < zoom < 1.6 and 0.7 < zoom * self.box.height / box.height < 1.4
+        if not (recent and near and same_shape) or self._changed_in_place(moment):
+            return False
+        if not travels and abs(zoom - 1) < 0.06 and (self.state is Seen.PART or self._was_long_away(moment)):
+            return False
+        there = self.box.moved(x - old_x, y - old_y)
+        if found := self._look(moment.frame, there, 6) or self._look(moment.frame, there.zoomed(zoom), 6):
+            self.velocity = velocity
+        return found
+
+    def _changed_in_place(self, moment: Moment) -> bool:
+        """Whether most of the line is where it should be, yet it is not the same. Then it has not merely moved."""
+        now = view(moment.frame.grey, self.expected(moment.time))
+        return likeness(self.template, now) > 0.7 and seen(self.template, now) is Seen.GONE
+
+    def _was_long_away(self, moment: Moment) -> bool:
+        return len(self.path) == 1 and moment.when(self._shows, self.end) - self.end > LONGEST_DROPOUT
 
     def sighting(self, frame_height: int) -> Sighting:
         path, start, end = list(self.path), self.start, self.end

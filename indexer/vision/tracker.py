@@ -15,14 +15,14 @@ from indexer.vision.match import compare
 from indexer.vision.moments import PERIOD, Moment
 from indexer.vision.motion import is_crawling, velocity_of
 from indexer.vision.sighting import Sighting
-from indexer.vision.track import STILL, Seen, Track, Velocity
+from indexer.vision.track import STILL, Track, Velocity
+from indexer.vision.verdict import Seen
 from indexer.vision.views import view
 
 Localizer = Callable[[Grey, Box], list[Box]]
 
 MAX_LINES_A_FRAME = 1000
 SHORTEST_LIFE = 0.25
-LONGEST_DROPOUT = 0.3
 TYPING_PAUSE = 1.3
 """Letters that are added to a line after a longer wait make a new line of it."""
 SMALLEST, SMALLEST_SCENE_TEXT = 5, 9
@@ -80,15 +80,10 @@ class Tracker:
 
     def _sightings(self, tracks: list[Track], cut_short: bool = False) -> list[Sighting]:
         """Leave out flickers, and what was only glimpsed in passing."""
-        sightings = [
-            track.sighting(self._frame_height)
-            for track in tracks
-            if cut_short
-            or (
-                (track.end - track.start >= SHORTEST_LIFE or track.start == 0)
-                and (track.samples > 2 or not track.moving)
-            )
-        ]
+        if not cut_short:
+            tracks = [track for track in tracks if track.end - track.start >= SHORTEST_LIFE or track.start == 0]
+            tracks = [track for track in tracks if track.samples > 2 or not track.moving]
+        sightings = [track.sighting(self._frame_height) for track in tracks]
         return [s for s in sightings if not s.wanders or s.place(s.start).height >= SMALLEST_SCENE_TEXT]
 
     def _whole_lines(self, grey: Grey, region: Box) -> list[Box]:
@@ -171,33 +166,9 @@ class Tracker:
                     self._ended.remove(old)
 
     def _resume(self, moment: Moment, box: Box, velocity: Velocity) -> bool:
-        """Whether `box` is a line that was lost a moment ago, by a dropout or by a change of pace."""
-
-        def distance(track: Track) -> float:
-            return math.dist(track.expected(moment.time).centre, box.centre)
-
-        for track in sorted(self._ended, key=distance)[:12]:
-            zoom, (x, y), (old_x, old_y) = box.width / track.box.width, box.centre, track.box.centre
-            stepped_up = abs(x - old_x) < box.height / 2 and 0 < old_y - y < 2.5 * box.height
-            reach = 10 if track.moving or any(velocity) or stepped_up else 0.6
-            if (
-                not 0.6 < zoom < 1.6
-                or not 0.7 < zoom * track.box.height / box.height < 1.4
-                or distance(track) > reach * box.height
-                or track.time >= moment.time
-            ):
-                continue
-            if moment.time - track.end > PERIOD + LONGEST_DROPOUT:
-                continue
-            there = track.box.moved(x - old_x, y - old_y)
-            if (
-                reach < 1
-                and abs(zoom - 1) < 0.06
-                and (track.state is Seen.PART or track.absence(moment) > LONGEST_DROPOUT)
-            ):
-                continue
-            if track.look(moment.frame, there, 6) or track.look(moment.frame, there.zoomed(zoom), 6):
-                track.velocity = velocity
+        nearest = sorted(self._ended, key=lambda track: math.dist(track.expected(moment.time).centre, box.centre))
+        for track in nearest[:12]:
+            if track.resume(moment, box, velocity):
                 self._ended.remove(track)
                 self._tracks.append(track)
                 return True
