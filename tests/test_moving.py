@@ -47,7 +47,7 @@ def ticker(separator="      ", speed=160, items=ITEMS, label=0):
 def test_a_crawl_gives_each_item_once(tmp_path, separator, speed):
     paint, spans = ticker(separator, speed)
     lines = lines_of(encode(tmp_path / "a.mp4", paint, spans[-1][2] + 1))
-    assert_timed(lines, spans, within=0.5)
+    assert_timed(lines, spans, within=max(0.5, 30 / abs(speed)))  # The first two letters must be in to be seen.
     assert {line.motion for line in lines} == {"crawl"}
 
 

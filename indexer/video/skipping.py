@@ -67,7 +67,7 @@ def with_need(packets: Iterable[av.Packet], tick: float) -> Iterator[tuple[av.Pa
     ahead = deque(islice(source, _LOOKAHEAD))
     seen: deque[int] = deque(maxlen=2 * _LOOKAHEAD)
     decoded: deque[int] = deque(maxlen=_LOOKAHEAD)
-    needed = True
+    needed, latest = True, -math.inf
     while ahead:
         packet = ahead.popleft()
         ahead.extend(islice(source, 1))
@@ -75,13 +75,13 @@ def with_need(packets: Iterable[av.Packet], tick: float) -> Iterator[tuple[av.Pa
         if packet.is_discard:  # cut by an edit list
             needed = False
         elif pts is not None:  # a second field has none, and shares the fate of the first
-            if not seen or pts > max(seen):
-                needed = True
+            if pts > latest:
+                needed, latest = True, pts
             else:
+                before = max([other for other in decoded if other < pts], default=-math.inf)
                 coming = (other.pts for other in ahead if other.pts is not None and not other.is_discard)
-                leaves = min((other for other in chain(seen, coming) if other > pts), default=math.inf)
-                before = max((other for other in decoded if other < pts), default=-math.inf)
-                needed = (leaves - before) * tick > MAX_GAP
+                soon = before + MAX_GAP / tick
+                needed = not any(pts < other <= soon for other in chain(reversed(seen), coming))
             seen.append(pts)
             if needed:
                 decoded.append(pts)

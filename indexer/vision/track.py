@@ -110,9 +110,9 @@ class Track:
         now = view(grey, box)
         if (fit := likeness(self.template, now)) < (0.97 if self.moving else 0.85):
             moved = aligned(self.template, grey, box, slack)
-            if moved != box and likeness(self.template, there := view(grey, moved)) > fit:
-                box, now = moved, there
-        return seen(self.template, now), box, now
+            if moved != box and (better := likeness(self.template, there := view(grey, moved))) > fit:
+                box, now, fit = moved, there, better
+        return Seen.GONE if fit < 0.12 else seen(self.template, now), box, now
 
     def _in(self, frame: Frame) -> Seen:
         return self._find(frame.grey, self.expected(frame.time), 3 + 3 * self.moving)[0]
