@@ -34,7 +34,7 @@ def fit(
 ) -> None:
     """Train on pairs of (pictures from -1 to 1, targets), and write ONNX to `output` as it goes and at the end."""
     random = np.random.default_rng(seed)
-    net = net.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    net = net.to(memory_format=torch.channels_last)  # type: ignore[call-overload, unused-ignore]
     average = AveragedModel(net, multi_avg_fn=get_ema_multi_avg_fn(0.97), use_buffers=True)
     optimizer = torch.optim.AdamW(net.parameters(), 4e-3, betas=(0.9, 0.98), weight_decay=0.03, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda n: min((n + 1) / 100, 1, 1.61 - 1.6 * n / steps))
