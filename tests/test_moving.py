@@ -76,9 +76,11 @@ def test_a_crawl_across_chunks(tmp_path, cuts):
     assert_timed(lines_of(encode(tmp_path / "a.mp4", paint, spans[-1][2] + 1), cuts), spans, within=0.5)
 
 
-def test_words_that_the_ends_of_the_video_cut_are_left_out(tmp_path):
-    paint, _ = ticker()
+@pytest.mark.parametrize("label", [0, 100])
+def test_words_that_the_ends_of_the_video_cut_are_left_out(tmp_path, label):
+    paint, _ = ticker(label=label)
     lines = lines_of(encode(tmp_path / "a.mp4", lambda time: paint(time + 4.55), 3.45))
+    lines = [line for line in lines if line.motion == "crawl"]
     assert texts(lines)[1] == ITEMS[1]
     assert f" {ITEMS[0]}".endswith(f" {lines[0].text}")
     assert f"{ITEMS[2]} ".startswith(f"{lines[2].text} ")

@@ -123,7 +123,9 @@ class Crawl:
         if not over and (gone <= 0 or self._offsets[-1] < self._look_at):
             return []
         height, strip = DETAIL * LINE_HEIGHT, self._total / self._weight
-        found = items(strip, height, max(DETAIL * (self._window[0] + COLUMN), self._dealt_with) - self._origin)
+        # Where a ticker runs under something, its edge is known only to within a letter or two.
+        edge = self._window[0] + (LINE_HEIGHT if self._window[0] > 2 * COLUMN else COLUMN)
+        found = items(strip, height, max(DETAIL * edge, self._dealt_with) - self._origin)
         done = [item for item in found if over or item[1] < min(gone, strip.shape[1] - 4 * height)]
         sightings = [self._sighting(strip, *item) for item in done if item[1] - item[0] > 2.4 * height]
         waiting = found[len(done) :]

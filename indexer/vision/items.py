@@ -63,8 +63,8 @@ def items(strip: Array, height: int, hidden: float) -> list[tuple[int, int]]:
     gaps = [after[0] - before[1] for before, after in pairwise(found)]
     space = min(float(np.quantile(gaps, 0.4)), 0.7 * height) if len(gaps) > 3 else 0.35 * height
     wide = max(0.8 * height, 1.8 * space + 0.25 * height)
-    for (start, _), (following, _), gap in zip(found[:3], found[1:], gaps, strict=False):
-        if start <= hidden and gap < 0.22 * height:  # the same word, in loose type
+    for (start, stop), (following, _), gap in zip(found[:3], found[1:], gaps, strict=False):
+        if start <= hidden and stop - start < height and gap < 0.22 * height:  # a letter of the same word
             hidden = max(hidden, following)
     groups: list[list[tuple[int, int]]] = [[]]
     for (start, stop), before, after in zip(found, [0, *gaps], [*gaps, 0], strict=True):
