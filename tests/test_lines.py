@@ -138,6 +138,11 @@ def test_captions_on_the_first_and_the_last_frame_alone(tmp_path):
     assert_timed(lines_of(captioned(tmp_path / "a.mp4", shown, 3)), shown, within=0.03)
 
 
+def test_captions_of_one_frame_each_at_two_frames_a_second(tmp_path):
+    shown = [("Harbour opens", 0.5, 1), ("Storm warning", 1, 1.5), ("Harbour opens", 1.5, 2)]
+    assert_timed(lines_of(captioned(tmp_path / "a.mp4", shown, 3, rate=2)), shown)
+
+
 def test_times_follow_the_timestamps(tmp_path):
     times = [n / 30 for n in range(60)] + [2 + n / 5 for n in range(10)] + [4, 64, 64.2, 64.4]
     shown = [("Thirty a second", 0.5, 1.5), ("Five a second", 2.4, 3.6), ("One held slide", 4, 64)]

@@ -51,6 +51,12 @@ def test_a_crawl_gives_each_item_once(tmp_path, separator, speed):
     assert {line.motion for line in lines} == {"crawl"}
 
 
+@pytest.mark.parametrize("rate", [2, 3, 6])
+def test_a_crawl_at_a_low_frame_rate(tmp_path, rate):
+    paint, spans = ticker(speed=120)
+    assert texts(lines_of(encode(tmp_path / "a.mp4", paint, spans[-1][2] + 1, rate=rate))) == ITEMS
+
+
 def test_an_interlaced_crawl(tmp_path):
     field, spans = ticker(speed=200)
 

@@ -12,6 +12,8 @@ from indexer.vision.views import aligned, displacement, likeness, view
 
 CRAWL_SPEEDS = (1.0, 30.0)
 """In line heights a second. Anything slower is a drift."""
+LONGEST_FRAME = 0.55
+"""Seconds. Motion cannot be told at a lower frame rate."""
 JITTER = 2.5
 """Pixels by which still text on tape may differ between two frames."""
 
@@ -22,7 +24,7 @@ def velocity_of(moment: Moment, box: Box, others: Velocity = STILL) -> Velocity 
     `others` is how other lines on screen move, which settles the matter where credits repeat a line.
     """
     neighbours = [frame for frame in (moment.later, moment.earlier) if frame]
-    if moment.held or not neighbours:
+    if not neighbours or (moment.held and neighbours[0].time - moment.time > LONGEST_FRAME):  # a slide
         return STILL
     middle = box.grown(min(0, 7 * box.height - box.width / 2), 0)
     template = view(moment.frame.grey, middle)
@@ -40,7 +42,7 @@ def velocity_of(moment: Moment, box: Box, others: Velocity = STILL) -> Velocity 
     # The first or last frame may be all there is of a line. Elsewhere, unmistakable text may be zooming in,
     # and is given until the next sample to show that it stays.
     plain = box.score > 0.65 if moment.is_end else box.score > 0.9 and box.width > 3 * box.height
-    return STILL if plain else None
+    return STILL if plain or moment.held else None
 
 
 def _between(one: tuple[float, Box], other: tuple[float, Box]) -> Velocity:
