@@ -15,6 +15,7 @@ from distributed.comm.inproc import global_manager
 from distributed.system import MEMORY_LIMIT
 from distributed.utils import silence_logging_cmgr
 
+from indexer.batch.tls import isolated_tls_errors
 from indexer.errors import IndexerError, UsageError
 from indexer.settings import Settings
 
@@ -83,6 +84,7 @@ def _named(settings: Settings, stack: ExitStack) -> Any:
         factory = pkgutil.resolve_name(recipe.factory)
     except (ImportError, AttributeError, ValueError) as error:
         raise UsageError(f"clusters.{settings.cluster}.class: cannot import {recipe.factory}: {error}") from error
+    stack.enter_context(isolated_tls_errors())
     cluster = factory(**recipe.model_extra or {})
     closing = threading.Event()
     stack.callback(_close, cluster, closing)
