@@ -39,22 +39,22 @@ def stitch(chunks: Sequence[Chunk]) -> list[Line]:
     for chunk in chunks:
         pieces = _joined_by_reading(chunk.lines)
         twins = _twins([line for line in at_seam if pieces and line.end > pieces[0].start], pieces)
-        lines += [line for n, line in enumerate(at_seam) if id(line) not in twins]
-        by_later = {id(later): earlier for earlier, later in twins.values()}
-        at_seam = [_joined(by_later[id(piece)], piece) if id(piece) in by_later else piece for piece in pieces]
+        continued = set(map(id, twins.values()))
+        lines += [line for line in at_seam if id(line) not in continued]
+        at_seam = [_joined(twins[id(piece)], piece) if id(piece) in twins else piece for piece in pieces]
     return _in_reading_order(_joined_by_reading(lines + at_seam))
 
 
-def _twins(earlier: list[Piece], later: list[Piece]) -> dict[int, tuple[Piece, Piece]]:
-    """Chunks overlap a little, so both see a line that is on screen at the boundary. Keyed by the earlier's id."""
+def _twins(earlier: list[Piece], later: list[Piece]) -> dict[int, Piece]:
+    """Chunks overlap a little, so both see a line at the boundary. The earlier pieces, by their twins' ids."""
     until = max((line.end for line in earlier), default=0)
     pairs = [(_likeness(a, b), a, b) for b in later if b.start < until for a in earlier]
-    twins: dict[int, tuple[Piece, Piece]] = {}
+    twins: dict[int, Piece] = {}
     taken = set()
     for likeness, a, b in sorted(pairs, key=lambda pair: -pair[0]):
-        if likeness > 0 and id(a) not in twins and id(b) not in taken:
-            twins[id(a)] = a, b
-            taken.add(id(b))
+        if likeness > 0 and id(a) not in taken and id(b) not in twins:
+            twins[id(b)] = a
+            taken.add(id(a))
     return twins
 
 
@@ -74,7 +74,7 @@ def _joined_by_reading(pieces: list[Piece]) -> list[Piece]:
         done += [line for line in recent if line.end < piece.start - WANDERING_GAP]
         recent = [line for line in recent if line.end >= piece.start - WANDERING_GAP]
         for line in [line for line in recent if _continues(line, piece)]:
-            if _continues(line, piece):
+            if _continues(line, piece):  # It may have changed, by being joined to another of them.
                 recent.remove(line)
                 piece = _joined(line, piece)
         recent.append(piece)

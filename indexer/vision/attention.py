@@ -46,9 +46,10 @@ class Attention:
         for box in urgent:
             rows[max(int(box.top * scale / _CELL), 0) : max(int(box.bottom * scale / _CELL) + 1, 0)] = True
         reach = round(CONTEXT * max(detail.shape) / _CELL + 0.5)
-        rows = cv2.dilate(rows.view(np.uint8), np.ones((2 * reach + 1, 1), np.uint8))
+        context = np.ones((2 * reach + 1, 1), np.uint8)
+        rows = cv2.dilate(rows.view(np.uint8), context)
         # Each band has a fixed cost, so narrow gaps are not worth leaving.
-        bands = runs(cv2.morphologyEx(rows, cv2.MORPH_CLOSE, np.ones((2 * reach + 1, 1), np.uint8)).ravel() > 0) * _CELL
+        bands = runs(cv2.morphologyEx(rows, cv2.MORPH_CLOSE, context).ravel() > 0) * _CELL
         for top, bottom in bands:
             self._seen[top:bottom] = detail[top:bottom]
         return [

@@ -80,7 +80,7 @@ class Moment:
 def moments(frames: Iterable[Frame], frame_duration: float) -> Iterator[Moment]:
     """The frames that are on screen at each multiple of `PERIOD`, with the first and the last."""
     recent: list[Frame] = []
-    source, index, previous = iter(frames), 0, -math.inf
+    source, index = iter(frames), 0
     while True:
         while index >= len(recent) or recent[-1].time < recent[index].time + NEAR:
             if (frame := next(source, None)) is None:
@@ -90,11 +90,11 @@ def moments(frames: Iterable[Frame], frame_duration: float) -> Iterator[Moment]:
             return
         time, last = recent[index].time, index + 1 == len(recent)
         tick = _ticks_before(time + frame_duration if last else recent[index + 1].time) - 1
-        is_end = last or previous == -math.inf
+        is_end = last or index == 0
         if is_end or tick >= _ticks_before(time):
             yield Moment(recent, index, frame_duration, tick, is_end)
             past = _thinned(recent[:index], time)
-            recent, index, previous = past + recent[index:], len(past), time
+            recent, index = past + recent[index:], len(past)
         index += 1
 
 
