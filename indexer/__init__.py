@@ -1,22 +1,19 @@
 """Make the text in a video archive findable.
 
 The commands are plain functions: `run`, `read_stored` and `status` here, and `search`, `export` and `serve` in
-`indexer.search`. They load on first use, so that the command line starts at once.
+`indexer.search`.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from indexer.lazy import on_first_use
 
 if TYPE_CHECKING:
-    from indexer.batch.reread import read_stored
-    from indexer.batch.run import run
-    from indexer.batch.status import status
+    from indexer.jobs.ocr import read_stored
+    from indexer.jobs.run import run
+    from indexer.jobs.status import status
 
 __all__ = ["read_stored", "run", "status"]
-_MODULES = {"read_stored": "reread", "run": "run", "status": "status"}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.batch.{_MODULES[name]}"), name)
+__getattr__ = on_first_use(
+    __name__, read_stored="indexer.jobs.ocr", run="indexer.jobs.run", status="indexer.jobs.status"
+)

@@ -7,7 +7,7 @@ from clips import captioned
 from hypothesis import settings
 from nights import FIRST_NIGHT, QUICK
 
-from indexer.batch.run import run
+from indexer.jobs.run import run
 
 pytest.register_assert_rewrite("seeing")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -67,7 +67,7 @@ def indexed(first_night, archive, index):
 
 @pytest.fixture
 def no_cluster(monkeypatch):
-    monkeypatch.setattr("indexer.batch.run.start_workers", lambda *_: pytest.fail("a cluster was started"))
+    monkeypatch.setattr("indexer.jobs.run.start_workers", lambda *_: pytest.fail("a cluster was started"))
 
 
 @pytest.fixture

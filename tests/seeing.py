@@ -6,8 +6,8 @@ from itertools import pairwise
 import pytest
 from PIL import ImageFont
 
-from indexer.batch.chunk import index_chunk
-from indexer.batch.stitch import stitch
+from indexer.pipeline.chunk import index_chunk
+from indexer.pipeline.stitch import stitch
 from indexer.settings import Analysis
 from indexer.video import probe
 

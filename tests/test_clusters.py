@@ -17,8 +17,8 @@ from distributed import Client, Security
 from nights import QUICK, assert_same, background, command, kill_tree, posix_only, spawned, statuses, table, wait_for
 
 import indexer
-from indexer.batch.run import run
 from indexer.errors import IndexerError
+from indexer.jobs.run import run
 
 pytestmark = posix_only
 

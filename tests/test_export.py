@@ -14,8 +14,8 @@ from stored import line, write_index
 
 from indexer.cli import main
 from indexer.errors import IndexerError, UsageError
+from indexer.export.formats import as_jsonl
 from indexer.search import export
-from indexer.search.formats import as_jsonl
 
 FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", " =1", "\t=1", "a;=1"]
 MARKUP = ["<b>bold</b> & co", "{\\an8}top", "a --> b", "1984", "two\n\nlines", "C:\\New"]

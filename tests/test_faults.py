@@ -23,13 +23,13 @@ from nights import (
     wait_for,
 )
 
-from indexer.batch.run import run
-from indexer.batch.status import status
 from indexer.errors import IndexerError
+from indexer.jobs.run import run
+from indexer.jobs.status import status
 
 pytestmark = posix_only
 
-COMMIT_OFTEN = "from indexer.batch import shift; shift.COMMIT_SECONDS = 0.05"
+COMMIT_OFTEN = "from indexer.executor import loop; loop.COMMIT_SECONDS = 0.05"
 
 
 @pytest.fixture
@@ -169,7 +169,7 @@ def test_a_terminal_gets_a_bar_and_a_log_gets_lines(archive, index, add):
     os.set_blocking(screen, False)
     assert re.search(r"\rIndexing 100%\|.*left, 1 of 1 files, \d+x real time", os.read(screen, 10_000).decode())
     os.close(screen), os.close(terminal)
-    with background(*options, before="from indexer.batch import progress; progress._LOG_SECONDS = 0") as process:
+    with background(*options, before="from indexer import progress; progress._LOG_SECONDS = 0") as process:
         assert re.search(r"\nIndexing 100%, 1 of 1 files, \d+x real time, 00:00 left\n", process.communicate()[0])
 
 

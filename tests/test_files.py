@@ -14,10 +14,10 @@ import pytest
 from clips import captioned
 from nights import QUICK, assert_same, background, line_counts, posix_only, spawned, statuses, table
 
-from indexer.batch import tasks
-from indexer.batch.identity import fingerprint
-from indexer.batch.run import run
-from indexer.batch.workers import Workers
+from indexer.archive.fingerprint import fingerprint
+from indexer.executor.on_dask import Workers
+from indexer.jobs import tasks
+from indexer.jobs.run import run
 from indexer.store import Index
 from indexer.video.info import VideoInfo
 
@@ -214,7 +214,7 @@ def test_memory_holds_a_bounded_number_of_tasks_however_many_files_wait(archive,
 def test_a_plain_script_with_no_main_guard_gets_readings_and_imports_no_decoder(archive, index, add, tmp_path):
     add("a.mp4")
     (tmp_path / "script.py").write_text(
-        "import sys\nfrom indexer.batch.run import run\n"
+        "import sys\nfrom indexer.jobs.run import run\n"
         "print(run('archive', progress=False).lines, {'av', 'cv2', 'onnxruntime', 'pandas'} & set(sys.modules))"
     )
     with spawned([sys.executable, "script.py"], cwd=tmp_path) as process:

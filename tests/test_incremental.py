@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 from nights import FIRST_NIGHT, QUICK, assert_same, command, line_counts, posix_only, snapshot, statuses, table
 
-from indexer.batch import backlog
-from indexer.batch.run import run
-from indexer.batch.status import status
 from indexer.errors import IndexerError
+from indexer.jobs import indexing
+from indexer.jobs.run import run
+from indexer.jobs.status import status
 
 pytestmark = pytest.mark.usefixtures("indexed")
 
@@ -179,7 +179,7 @@ def test_new_settings_apply_to_new_files_and_are_remembered_and_only_redo_reproc
 
 
 def test_a_time_limit_spreads_a_redo_over_nights(index, monkeypatch):
-    next_task, begun = backlog.Backlog.next_task, []
+    next_task, begun = indexing.Backlog.next_task, []
 
     def two_a_night(self, deadline):
         task = next_task(self, deadline if len(begun) < 2 else 0)
@@ -188,7 +188,7 @@ def test_a_time_limit_spreads_a_redo_over_nights(index, monkeypatch):
 
     assert run(index=index, redo=True, time_limit=1e-6, workers=1).redo_left == status(index).redo_left == 4
     assert run(index=index).indexed == 0
-    monkeypatch.setattr(backlog.Backlog, "next_task", two_a_night)
+    monkeypatch.setattr(indexing.Backlog, "next_task", two_a_night)
     times = table(index, "videos").indexed_at
     for left in (2, 0):
         begun.clear()

@@ -7,9 +7,9 @@ import pytest
 from nights import QUICK, command, snapshot, table
 from stored import line, write_index
 
-from indexer.batch.reread import read_stored
-from indexer.batch.run import run
-from indexer.batch.status import status
+from indexer.jobs.ocr import read_stored
+from indexer.jobs.run import run
+from indexer.jobs.status import status
 
 READING = ["text", "text_confidence", "keywords", "ocr_engine"]
 

@@ -13,7 +13,7 @@ from stored import line, write_index
 from indexer.cli import main
 from indexer.errors import UsageError
 from indexer.search import search
-from indexer.search.times import timecode_at
+from indexer.times import timecode_at
 
 
 def index_of(tmp_path, *texts):

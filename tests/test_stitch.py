@@ -6,9 +6,9 @@ from types import SimpleNamespace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from indexer.batch.stitch import Chunk, Piece, stitch
+from indexer.pipeline.stitch import Chunk, Piece, stitch
 from indexer.vision.box import Box
-from indexer.vision.moments import MEMORY, PERIOD, moments
+from indexer.vision.samples import MEMORY, PERIOD, samples
 
 
 def piece(text, start, end, confidence=1.0, width=0.4):
@@ -48,9 +48,9 @@ def test_chunks_of_any_length_give_each_line_once(durations, length):
 def test_every_frame_that_stays_for_a_period_is_sampled_and_memory_is_bounded(gaps):
     frames = [SimpleNamespace(time=round(time, 2)) for time in accumulate(gaps, initial=0)]
     sampled = []
-    for moment in moments(frames, 0.02):
-        sampled.append(moment.time)
-        assert len(moment.frames) < MEMORY / 0.02
+    for sample in samples(frames, 0.02):
+        sampled.append(sample.time)
+        assert len(sample.frames) < MEMORY / 0.02
     held = [frame.time for frame, gap in zip(frames, gaps, strict=False) if gap >= PERIOD]
     assert {frames[0].time, *held, frames[-1].time} <= set(sampled)
     assert sampled == sorted(set(sampled))

@@ -209,7 +209,7 @@ def kills(scratch):
     killed = inside = wrong = 0
     had = set()
     while killed < 30:
-        process = start(archive, index, before="from indexer.batch import shift; shift.COMMIT_SECONDS = 0.15")
+        process = start(archive, index, before="from indexer.executor import loop; loop.COMMIT_SECONDS = 0.15")
         time.sleep(start_up * chance.uniform(0.5, 1.2) + chance.uniform(0, whole_run / 30))
         hunt_until = time.monotonic() + 0.5 * (killed % 2)  # every other kill waits for a commit to begin
         while time.monotonic() < hunt_until and not any(index.glob(".*/")):

@@ -41,8 +41,8 @@ def search(words: tuple[str, ...], index: Path, exact: bool, limit: int, as_json
     Case, accents, a wrong letter and lost spaces are forgiven; numbers must be right.
     Double quotes make a phrase: indexer search '"prime minister"' 1984
     """
+    from indexer.export.formats import as_jsonl
     from indexer.search.catalogue import counted
-    from indexer.search.formats import as_jsonl
     from indexer.search.query import parse_filters, parse_query
     from indexer.search.searcher import Searcher
 
@@ -64,7 +64,7 @@ def search(words: tuple[str, ...], index: Path, exact: bool, limit: int, as_json
 
 
 def _print_hits(rows: list[dict[str, Any]]) -> None:
-    from indexer.search.times import clock
+    from indexer.times import clock
 
     def mark(text: str) -> str:
         return click.style(text, "yellow", bold=True) if sys.stdout.isatty() else f"[{text}]"
@@ -96,12 +96,12 @@ def _print_hits(rows: list[dict[str, Any]]) -> None:
 @click.option("--overwrite", is_flag=True, help="Replace files that exist.")
 def export(output: str, **options: Any) -> None:
     """Write the whole index, some videos or the hits of a query as a table or as subtitles."""
-    from indexer.search import exports
+    from indexer.export import exporting
     from indexer.search.catalogue import counted
 
     with warnings.catch_warnings(record=True) as notices:
         warnings.simplefilter("always", UserWarning)
-        files = exports.export(output, **options)
+        files = exporting.export(output, **options)
     if output != "-":
         wrote = output if files == [Path(output)] else f"{counted(len(files), 'file')} in {output}"
         click.echo(f"Wrote {printable(wrote)}" if files else "No line with text is selected: wrote nothing.", err=True)
@@ -115,7 +115,7 @@ def export(output: str, **options: Any) -> None:
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes any free port.")
 def serve(index: Path, host: str, port: int) -> None:
     """Search, look and play in a browser."""
-    from indexer.search.page import server
+    from indexer.web import server
 
     server.serve(index, host=host, port=port, ready=lambda url: click.echo(f"Serving {url} (Ctrl-C stops it)"))
 

@@ -56,7 +56,7 @@ def evaluate(labels: Path, index: Path, tolerance: float, as_json: bool) -> None
     """Score an index against your labels, and list the missed, wrong, split and mistimed lines."""
     from dataclasses import asdict
 
-    from indexer.search.times import clock
+    from indexer.times import clock
     from indexer.training.evaluation import evaluate as compare
 
     result = compare(labels, index=index, tolerance=tolerance)

@@ -1,18 +1,15 @@
-"""Getting things out of an index: `search`, `export` and `serve`. Each loads on first use."""
+"""Finding lines in an index. `export` and `serve`, which build on it, can be imported from here too."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from indexer.lazy import on_first_use
 
 if TYPE_CHECKING:
-    from indexer.search.exports import export
-    from indexer.search.page.server import serve
+    from indexer.export.exporting import export
     from indexer.search.searcher import search
+    from indexer.web.server import serve
 
 __all__ = ["export", "search", "serve"]
-_HOMES = {"export": "exports", "search": "searcher", "serve": "page.server"}
-
-
-def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = on_first_use(
+    __name__, export="indexer.export.exporting", search="indexer.search.searcher", serve="indexer.web.server"
+)

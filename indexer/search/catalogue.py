@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from indexer.search.columns import scalar, strings
-from indexer.search.times import timecode_at
 from indexer.store import Index
+from indexer.times import timecode_at
 
 _COLUMNS = ["video_id", "status", "unread", "timecode", "frame_rate"]
 _DETAILS = ["video_id", "path", "status", "error", "duration", "lines", "lines_shard", "crops_shard"]

@@ -8,7 +8,7 @@ from typing import get_args
 
 from indexer.errors import UsageError
 from indexer.line import Motion
-from indexer.search.times import parse_time
+from indexer.times import parse_time
 from indexer.words import UNSPACED, keywords
 
 LONGEST_QUERY = 500

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from rapidfuzz import fuzz
 
 from indexer.errors import UsageError
-from indexer.search.times import parse_time
+from indexer.times import parse_time
 from indexer.vision.box import Box
 from indexer.words import keywords
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from indexer.arrays import Array, Grey, runs
 from indexer.vision.box import Box
-from indexer.vision.moments import Moment
+from indexer.vision.samples import Sample
 
 SWEEP = 3
 LONGEST_SIDE = 639
@@ -27,12 +27,12 @@ class Attention:
         self._seen: Array | None = None
         self._tick = 0
 
-    def regions(self, moment: Moment, known: list[Box], urgent: list[Box]) -> list[Box]:
+    def regions(self, sample: Sample, known: list[Box], urgent: list[Box]) -> list[Box]:
         """Bands of the frame to look at. Change within `known` boxes is no reason to; `urgent` boxes are."""
-        height, width = moment.frame.grey.shape
-        detail = _detail(moment.frame.grey)
-        sweep = moment.tick // SWEEP > self._tick // SWEEP or moment.is_end or moment.held
-        self._tick = moment.tick
+        height, width = sample.frame.grey.shape
+        detail = _detail(sample.frame.grey)
+        sweep = sample.tick // SWEEP > self._tick // SWEEP or sample.is_end or sample.held
+        self._tick = sample.tick
         if self._seen is None or min(detail.shape) < 4 * _CELL:
             self._seen = detail
             return [Box(0, 0, width, height)]
@@ -42,7 +42,7 @@ class Attention:
             box.grown(0, 0.2 * box.height).scaled(scale, scale).cut(changed)[:] = 0
         rows = _dense(changed, FAINT, 0.1)
         if rows.mean() > 0.1 and not sweep:
-            rows &= self._staying(moment, detail, self._seen, changed)
+            rows &= self._staying(sample, detail, self._seen, changed)
         for box in urgent:
             rows[max(int(box.top * scale / _CELL), 0) : max(int(box.bottom * scale / _CELL) + 1, 0)] = True
         reach = round(CONTEXT * max(detail.shape) / _CELL + 0.5)
@@ -57,10 +57,10 @@ class Attention:
             for top, bottom in bands.tolist()
         ]
 
-    def _staying(self, moment: Moment, detail: Array, seen: Array, changed: Array) -> Array:
+    def _staying(self, sample: Sample, detail: Array, seen: Array, changed: Array) -> Array:
         """Rows where changed detail is also in a nearby frame, or is far stronger than before, as on shaky tape."""
         strength = cv2.absdiff(detail, _FLAT)
-        drifts = [cv2.absdiff(detail, _detail(frame.grey)) for frame in (moment.later, moment.earlier) if frame]
+        drifts = [cv2.absdiff(detail, _detail(frame.grey)) for frame in (sample.later, sample.earlier) if frame]
         drift = cv2.min(drifts[0], drifts[-1]) if drifts else strength
         steady = cv2.addWeighted(cv2.min(strength, changed), 1, drift, -5, 0)
         before = cv2.dilate(cv2.absdiff(seen, _FLAT), np.ones((5, 9), np.uint8))

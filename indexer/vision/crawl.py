@@ -11,10 +11,10 @@ import numpy as np
 
 from indexer.arrays import Array, Grey, runs
 from indexer.vision.box import Box
-from indexer.vision.items import LONGEST_ITEM, items
 from indexer.vision.match import COLUMN, LINE_HEIGHT, VIEW_HEIGHT, compare
-from indexer.vision.moments import PERIOD, Moment
+from indexer.vision.samples import PERIOD, Sample
 from indexer.vision.sighting import Sighting
+from indexer.vision.ticker_items import LONGEST_ITEM, items
 from indexer.vision.views import best_shift, resample, strokes
 
 DETAIL = 2
@@ -25,16 +25,16 @@ LONGEST_PAUSE = 2.0
 
 
 class Crawl:
-    def __init__(self, moment: Moment, box: Box, velocity: float, start: float) -> None:
+    def __init__(self, sample: Sample, box: Box, velocity: float, start: float) -> None:
         self.box, self.start, self.end = box, start, math.inf
         self._step = box.height / LINE_HEIGHT
         self._direction = 1 if velocity < 0 else -1
         self._speed = abs(velocity) / self._step
-        self._frame_width = moment.frame.grey.shape[1]
+        self._frame_width = sample.frame.grey.shape[1]
         self._width = int(self._frame_width / self._step)
-        self._times, self._offsets, self._born, self._moved_at = [moment.time], [0.0], moment.time, moment.time
-        self._first: Grey | None = moment.frame.grey
-        self._last = self._band(moment.frame.grey, 0, self._width)
+        self._times, self._offsets, self._born, self._moved_at = [sample.time], [0.0], sample.time, sample.time
+        self._first: Grey | None = sample.frame.grey
+        self._last = self._band(sample.frame.grey, 0, self._width)
         self._letters = sorted(self._mirrored(x) for x in (box.left, box.right))
         self._window = [math.inf, -math.inf]
         self._origin, self._dealt_with, self._look_at = 0, -1, 0.0
@@ -50,26 +50,26 @@ class Crawl:
         """Whether it has run for longer than a caption that slides into place does."""
         return self._moved_at - self._born > 2.5 * PERIOD and self._offsets[-1] >= 4 * LINE_HEIGHT
 
-    def follow(self, moment: Moment) -> bool:
+    def follow(self, sample: Sample) -> bool:
         """Add the sample to the strip. False, with the end set, if the ticker has gone."""
-        band, elapsed = self._band(moment.frame.grey, 0, self._width), moment.time - self._times[-1]
+        band, elapsed = self._band(sample.frame.grey, 0, self._width), sample.time - self._times[-1]
         expected = self._speed * elapsed
         shift = self._shift(band, expected, 3 + 0.07 * self._speed)
         shift = self._shift(band, expected, expected + 3) if shift is None else shift
-        if shift is None and self._under_way and elapsed < 1.5 * PERIOD and not moment.is_end:
+        if shift is None and self._under_way and elapsed < 1.5 * PERIOD and not sample.is_end:
             return True  # one bad frame
-        if shift is None or (shift < 1 and moment.time - self._moved_at > LONGEST_PAUSE * self._under_way):
+        if shift is None or (shift < 1 and sample.time - self._moved_at > LONGEST_PAUSE * self._under_way):
             self.end = self._times[-1] + PERIOD / 2
             return False
         if shift >= 1:
             self._speed += (shift / elapsed - self._speed) * (0.3 if self._weight.size else 1)
-            self._moved_at = moment.time
+            self._moved_at = sample.time
         if self._first is not None:
             self._origin = DETAIL * max(0, int(self._window[0] - LINE_HEIGHT))
             self._paste(self._first, 0)
-        self._times.append(moment.time)
+        self._times.append(sample.time)
         self._offsets.append(self._offsets[-1] + max(shift, 0))
-        self._paste(moment.frame.grey, self._offsets[-1], VIEWS * shift)
+        self._paste(sample.frame.grey, self._offsets[-1], VIEWS * shift)
         self._last, self._first = band, None
         return True
 

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 
 from indexer.vision.box import Box
+from indexer.vision.comparison import Seen, seen
 from indexer.vision.match import compare
-from indexer.vision.moments import Frame, Moment
+from indexer.vision.samples import Frame, Sample
 from indexer.vision.track import STILL, Velocity
-from indexer.vision.verdict import Seen, seen
 from indexer.vision.views import aligned, displacement, likeness, view
 
 CRAWL_SPEEDS = (1.0, 30.0)
@@ -18,31 +18,31 @@ JITTER = 2.5
 """Pixels by which still text on tape may differ between two frames."""
 
 
-def velocity_of(moment: Moment, box: Box, others: Velocity = STILL) -> Velocity | None:
+def velocity_of(sample: Sample, box: Box, others: Velocity = STILL) -> Velocity | None:
     """Pixels a second, or None for something that is not there a few frames before or after.
 
     `others` is how other lines on screen move, which settles the matter where credits repeat a line.
     """
-    neighbours = [frame for frame in (moment.later, moment.earlier) if frame]
-    if not neighbours or (moment.held and neighbours[0].time - moment.time > LONGEST_FRAME):  # a slide
+    neighbours = [frame for frame in (sample.later, sample.earlier) if frame]
+    if not neighbours or (sample.held and neighbours[0].time - sample.time > LONGEST_FRAME):  # a slide
         return STILL
     middle = box.grown(min(0, 7 * box.height - box.width / 2), 0)
-    template = view(moment.frame.grey, middle)
+    template = view(sample.frame.grey, middle)
     if likeness(template, view(neighbours[0].grey, middle)) > 0.97:
         return STILL
-    for frame, guess in _guesses(moment, neighbours, middle, others):
+    for frame, guess in _guesses(sample, neighbours, middle, others):
         found = aligned(template, frame.grey, guess)
         there = view(frame.grey, found)
         # The ends of a ticker's text slide out of sight, so most of it is enough.
         if seen(template, there) is not Seen.GONE or (guess != middle and compare(template, there).kept.mean() > 0.55):
-            places = [(moment.time, middle), (frame.time, found)]
+            places = [(sample.time, middle), (frame.time, found)]
             if math.dist(found.centre, middle.centre) < 3 and frame is not neighbours[-1]:  # Jitter, or a slow pace?
                 places[0] = neighbours[-1].time, aligned(template, neighbours[-1].grey, middle)
             return _between(*places)
     # The first or last frame may be all there is of a line. Elsewhere, unmistakable text may be zooming in,
     # and is given until the next sample to show that it stays.
-    plain = box.score > 0.65 if moment.is_end else box.score > 0.9 and box.width > 3 * box.height
-    return STILL if plain or moment.held else None
+    plain = box.score > 0.65 if sample.is_end else box.score > 0.9 and box.width > 3 * box.height
+    return STILL if plain or sample.held else None
 
 
 def _between(one: tuple[float, Box], other: tuple[float, Box]) -> Velocity:
@@ -52,14 +52,14 @@ def _between(one: tuple[float, Box], other: tuple[float, Box]) -> Velocity:
     return (across / (now - then), down / (now - then)) if moves else STILL
 
 
-def _guesses(moment: Moment, neighbours: list[Frame], box: Box, others: Velocity) -> Iterator[tuple[Frame, Box]]:
+def _guesses(sample: Sample, neighbours: list[Frame], box: Box, others: Velocity) -> Iterator[tuple[Frame, Box]]:
     """Where the line may be in a neighbouring frame, the likeliest and cheapest first."""
     for across, down in dict.fromkeys((others, STILL)):
         for frame in neighbours:
-            yield frame, box.moved(across * (frame.time - moment.time), down * (frame.time - moment.time))
+            yield frame, box.moved(across * (frame.time - sample.time), down * (frame.time - sample.time))
     for frame in neighbours:
-        reach = min(CRAWL_SPEEDS[1] * abs(frame.time - moment.time), 8)
-        yield frame, box.moved(*displacement(moment.frame.grey, box, frame.grey, reach))
+        reach = min(CRAWL_SPEEDS[1] * abs(frame.time - sample.time), 8)
+        yield frame, box.moved(*displacement(sample.frame.grey, box, frame.grey, reach))
 
 
 def is_crawling(box: Box, velocity: Velocity) -> bool:

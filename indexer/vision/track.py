@@ -8,10 +8,10 @@ import numpy as np
 from indexer.arrays import Array, Grey
 from indexer.vision.average import Average
 from indexer.vision.box import Box
+from indexer.vision.comparison import INSIDE, Seen, seen
 from indexer.vision.match import compare
-from indexer.vision.moments import PERIOD, Frame, Moment
+from indexer.vision.samples import PERIOD, Frame, Sample
 from indexer.vision.sighting import Sighting
-from indexer.vision.verdict import INSIDE, Seen, seen
 from indexer.vision.views import aligned, clarity, likeness, view
 
 LONGEST_WIPE, LONGEST_DROPOUT = 1.0, 0.3
@@ -22,20 +22,20 @@ STILL: Velocity = (0, 0)
 
 
 class Track:
-    def __init__(self, moment: Moment, box: Box, velocity: Velocity, since: float, whole_only: bool = False) -> None:
+    def __init__(self, sample: Sample, box: Box, velocity: Velocity, since: float, whole_only: bool = False) -> None:
         """Start at `moment`, and look back as far as `since` for the first frame with the line, or a part of it."""
         self.box, self.velocity = box, velocity
-        self.time = self.born = self.whole_at = moment.time
-        self.path = [(moment.time, box)]
+        self.time = self.born = self.whole_at = sample.time
+        self.path = [(sample.time, box)]
         self.scores = [box.score]
         self.samples = 1
         self.end = math.inf
         self.state, self._wiped_at = Seen.SAME, math.inf
-        self.template = view(moment.frame.grey, box)
+        self.template = view(sample.frame.grey, box)
         self._average = Average(box)
-        self._average.add(moment.frame.grey, box, clarity(self.template, self.template))
+        self._average.add(sample.frame.grey, box, clarity(self.template, self.template))
         enough = (Seen.SAME,) if whole_only else (Seen.SAME, Seen.MORE, Seen.PART)
-        self.start = max(moment.when(lambda frame: self._in(frame) in enough, since - 1e-3), min(since, moment.time))
+        self.start = max(sample.when(lambda frame: self._in(frame) in enough, since - 1e-3), min(since, sample.time))
         if self.moving and self.start < self.time:
             self.path.insert(0, (self.start, self.expected(self.start)))
 
@@ -55,27 +55,27 @@ class Track:
     def expected(self, time: float) -> Box:
         return self.box.moved(self.velocity[0] * (time - self.time), self.velocity[1] * (time - self.time))
 
-    def follow(self, moment: Moment) -> bool:
+    def follow(self, sample: Sample) -> bool:
         """Whether the line is still there; if not, its end is set."""
-        box, grey = self.expected(moment.time), moment.frame.grey
+        box, grey = self.expected(sample.time), sample.frame.grey
         if self.moving and self.samples > 2 and not -0.1 * box.height < box.top < len(grey) - 0.9 * box.height:
-            self.end = moment.time  # It is running off the frame, where there is nothing to compare.
+            self.end = sample.time  # It is running off the frame, where there is nothing to compare.
             return False
         # A glance will do: a changed digit that it misses is found by the next sample, and dated by looking back.
-        glance = self._settled and moment.tick % 2 and not (moment.held or moment.is_end)
+        glance = self._settled and sample.tick % 2 and not (sample.held or sample.is_end)
         if glance and likeness(self.template, view(grey, box)) > 0.7:
             if self.moving:
-                self._go(moment.time, box)
+                self._go(sample.time, box)
             return True
-        if self._look(moment.frame, box):
+        if self._look(sample.frame, box):
             return True
-        if moment.later and not moment.held and self._shows(moment.later):  # a dropout, a flash or a bad frame
-            self._go(moment.time, box)
+        if sample.later and not sample.held and self._shows(sample.later):  # a dropout, a flash or a bad frame
+            self._go(sample.time, box)
             return True
-        if self.state is Seen.PART and moment.time - self.whole_at > LONGEST_WIPE:
+        if self.state is Seen.PART and sample.time - self.whole_at > LONGEST_WIPE:
             self.end = self._wiped_at
         else:
-            self.end = moment.when(lambda frame: not self._shows(frame), self.time)
+            self.end = sample.when(lambda frame: not self._shows(frame), self.time)
         return False
 
     def _look(self, frame: Frame, box: Box, slack: int = 3) -> bool:
@@ -120,37 +120,37 @@ class Track:
     def _shows(self, frame: Frame) -> bool:
         return self._in(frame) is not Seen.GONE
 
-    def grew_into(self, moment: Moment, box: Box) -> bool:
+    def grew_into(self, sample: Sample, box: Box) -> bool:
         """Whether `box` is this line further wiped on. Half a letter and the whole of it pass for different ones."""
         if self.time > self.born or box.width < self.box.width + 0.7 * box.height:
             return False
-        swapped = compare(self.template, view(moment.frame.grey, self.box)).swapped[INSIDE]
+        swapped = compare(self.template, view(sample.frame.grey, self.box)).swapped[INSIDE]
         return self.box.overlap(box) > 0.7 * self.box.area and len(swapped) > 6 and swapped[:-4].max() < 0
 
-    def resume(self, moment: Moment, box: Box, velocity: Velocity) -> bool:
+    def resume(self, sample: Sample, box: Box, velocity: Velocity) -> bool:
         """Carry on, if `box` is this line, which was lost a moment ago by a dropout or by a change of pace."""
         zoom, (x, y), (old_x, old_y) = box.width / self.box.width, box.centre, self.box.centre
         stepped_up = abs(x - old_x) < box.height / 2 and 0 < old_y - y < 2.5 * box.height  # as live subtitles do
         travels = self.moving or any(velocity) or stepped_up
-        recent = self.time < moment.time < self.end + PERIOD + LONGEST_DROPOUT
-        near = math.dist(self.expected(moment.time).centre, box.centre) < (10 if travels else 0.6) * box.height
+        recent = self.time < sample.time < self.end + PERIOD + LONGEST_DROPOUT
+        near = math.dist(self.expected(sample.time).centre, box.centre) < (10 if travels else 0.6) * box.height
         same_shape = 0.6 < zoom < 1.6 and 0.7 < zoom * self.box.height / box.height < 1.4
-        if not (recent and near and same_shape) or self._changed_in_place(moment):
+        if not (recent and near and same_shape) or self._changed_in_place(sample):
             return False
-        if not travels and abs(zoom - 1) < 0.06 and (self.state is Seen.PART or self._was_long_away(moment)):
+        if not travels and abs(zoom - 1) < 0.06 and (self.state is Seen.PART or self._was_long_away(sample)):
             return False
         there = self.box.moved(x - old_x, y - old_y)
-        if found := self._look(moment.frame, there, 6) or self._look(moment.frame, there.zoomed(zoom), 6):
+        if found := self._look(sample.frame, there, 6) or self._look(sample.frame, there.zoomed(zoom), 6):
             self.velocity = velocity
         return found
 
-    def _changed_in_place(self, moment: Moment) -> bool:
+    def _changed_in_place(self, sample: Sample) -> bool:
         """Whether most of the line is where it should be, yet it is not the same. Then it has not merely moved."""
-        now = view(moment.frame.grey, self.expected(moment.time))
+        now = view(sample.frame.grey, self.expected(sample.time))
         return likeness(self.template, now) > 0.7 and seen(self.template, now) is Seen.GONE
 
-    def _was_long_away(self, moment: Moment) -> bool:
-        return len(self.path) == 1 and moment.when(self._shows, self.end) - self.end > LONGEST_DROPOUT
+    def _was_long_away(self, sample: Sample) -> bool:
+        return len(self.path) == 1 and sample.when(self._shows, self.end) - self.end > LONGEST_DROPOUT
 
     def sighting(self, frame_height: int) -> Sighting:
         path, start, end = list(self.path), self.start, self.end

@@ -10,13 +10,13 @@ from indexer.arrays import Grey
 from indexer.errors import UndecodableError
 from indexer.vision.attention import Attention
 from indexer.vision.box import Box
+from indexer.vision.comparison import Seen
 from indexer.vision.crawl import Crawl
 from indexer.vision.match import compare
-from indexer.vision.moments import PERIOD, Moment
 from indexer.vision.motion import is_crawling, velocity_of
+from indexer.vision.samples import PERIOD, Sample
 from indexer.vision.sighting import Sighting
 from indexer.vision.track import STILL, Track, Velocity
-from indexer.vision.verdict import Seen
 from indexer.vision.views import view
 
 Localizer = Callable[[Grey, Box], list[Box]]
@@ -39,24 +39,24 @@ class Tracker:
         self._ended: list[Track] = []  # They may yet come back.
         self._crawls: list[Crawl] = []
 
-    def step(self, moment: Moment) -> list[Sighting]:
-        lost = [track for track in self._tracks if not track.follow(moment)]
+    def step(self, sample: Sample) -> list[Sighting]:
+        lost = [track for track in self._tracks if not track.follow(sample)]
         self._tracks = [track for track in self._tracks if track not in lost]
         self._ended += lost
         crawls = self._crawls
-        sightings = self.step_crawls(moment)
+        sightings = self.step_crawls(sample)
         known = [track.box for track in self._tracks] + [crawl.box for crawl in self._crawls]
         urgent = [track.box for track in self._tracks if track.state is Seen.MORE]
         urgent += [track.box.grown(0, 2.5 * track.box.height * (len(track.path) > 1)) for track in lost]
         urgent += [crawl.box for crawl in crawls if crawl not in self._crawls]
-        for region in self._attention.regions(moment, known, urgent):
-            self._take(moment, region, self._whole_lines(moment.frame.grey, region))
-        over = [track for track in self._ended if moment.time - track.end > (4 if track.moving else 2) * PERIOD]
+        for region in self._attention.regions(sample, known, urgent):
+            self._take(sample, region, self._whole_lines(sample.frame.grey, region))
+        over = [track for track in self._ended if sample.time - track.end > (4 if track.moving else 2) * PERIOD]
         self._ended = [track for track in self._ended if track not in over]
         return sightings + self._sightings(over)
 
-    def step_crawls(self, moment: Moment) -> list[Sighting]:
-        crawls, self._crawls = self._crawls, [crawl for crawl in self._crawls if crawl.follow(moment)]
+    def step_crawls(self, sample: Sample) -> list[Sighting]:
+        crawls, self._crawls = self._crawls, [crawl for crawl in self._crawls if crawl.follow(sample)]
         return [item for crawl in crawls for item in crawl.take_items()]
 
     def crawls_since(self) -> float:
@@ -93,9 +93,9 @@ class Tracker:
             boxes = self._localize(grey, region)
         return [box for box in boxes if not _is_cut(box, region, len(grey))]
 
-    def _take(self, moment: Moment, region: Box, boxes: list[Box]) -> None:
+    def _take(self, sample: Sample, region: Box, boxes: list[Box]) -> None:
         if len(boxes) > MAX_LINES_A_FRAME:
-            raise UndecodableError(f"more than {MAX_LINES_A_FRAME} lines in one frame, at {moment.time:.1f} s")
+            raise UndecodableError(f"more than {MAX_LINES_A_FRAME} lines in one frame, at {sample.time:.1f} s")
         unseen = {track for track in self._tracks if region.overlap(track.box) > 0.99 * track.box.area}
         for box in sorted(boxes, key=lambda box: -(box.score**4) * box.width):
             for crawl in self._crawls:
@@ -108,25 +108,25 @@ class Tracker:
                 track.scores.append(box.score)
             unseen.difference_update(inline)
             if inline:
-                self._extend(moment, box, inline)
+                self._extend(sample, box, inline)
             elif all(box.score > max(track.scores) + 0.05 for track in under):
-                self._begin(moment, box)
+                self._begin(sample, box)
         for track in unseen:
             track.scores.append(_UNSEEN)
 
-    def _extend(self, moment: Moment, box: Box, parts: list[Track]) -> None:
+    def _extend(self, sample: Sample, box: Box, parts: list[Track]) -> None:
         """`box` holds lines that are being followed. If it holds more, they were typed on, or only half found."""
         uncovered = box.width - sum(box.shared_width(part.box) for part in parts)
         typed = any(part.state is Seen.MORE for part in parts)
         born = min(part.born for part in parts)
-        if uncovered < (0.25 if typed else 0.35) * box.height or born == moment.time:
+        if uncovered < (0.25 if typed else 0.35) * box.height or born == sample.time:
             return
         for part in parts:
             box = box._replace(left=min(box.left, part.box.left), right=max(box.right, part.box.right))
-        then = moment.frame_at(max(born, moment.time - 2 * PERIOD))
-        velocity, elapsed = parts[0].velocity, then.time - moment.time
+        then = sample.frame_at(max(born, sample.time - 2 * PERIOD))
+        velocity, elapsed = parts[0].velocity, then.time - sample.time
         before = view(then.grey, box.moved(velocity[0] * elapsed, velocity[1] * elapsed))
-        change = compare(before, view(moment.frame.grey, box))
+        change = compare(before, view(sample.frame.grey, box))
         columns = np.linspace(box.left - box.height / 2, box.right + box.height / 2, len(change.kept))
         old = np.any([(part.box.left < columns) & (columns < part.box.right) for part in parts], axis=0)
         new = ~old & (box.left < columns) & (columns < box.right)
@@ -135,40 +135,40 @@ class Tracker:
         overlooked = uncovered > 0.8 * box.height and 2 * np.count_nonzero(change.kept & new) > np.count_nonzero(new)
         if not (typed or replaced or added or overlooked):
             return
-        starts, settled = [part.start for part in parts], moment.time - born > TYPING_PAUSE
+        starts, settled = [part.start for part in parts], sample.time - born > TYPING_PAUSE
         if replaced or (settled and added):
-            whole = Track(moment, box, velocity, max(starts), whole_only=True)
+            whole = Track(sample, box, velocity, max(starts), whole_only=True)
             for part in parts:
                 part.end = whole.start
             self._ended += parts
         elif max(starts) - min(starts) < TYPING_PAUSE:
-            whole = Track(moment, box, velocity, moment.time)
+            whole = Track(sample, box, velocity, sample.time)
             whole.take_over(min(parts, key=lambda part: part.start))
         else:
             return
         self._tracks = [track for track in self._tracks if track not in parts] + [whole]
 
-    def _begin(self, moment: Moment, box: Box) -> None:
+    def _begin(self, sample: Sample, box: Box) -> None:
         moving = [track.velocity for track in self._tracks if track.moving]
-        velocity = velocity_of(moment, box, sorted(moving)[len(moving) // 2] if moving else STILL)
-        if velocity is None or self._resume(moment, box, velocity):
+        velocity = velocity_of(sample, box, sorted(moving)[len(moving) // 2] if moving else STILL)
+        if velocity is None or self._resume(sample, box, velocity):
             return
-        before = [track for track in self._ended if _covers(track.expected(moment.time), box)]
+        before = [track for track in self._ended if _covers(track.expected(sample.time), box)]
         if is_crawling(box, velocity):
             if not any(box.level_with(crawl.box) for crawl in self._crawls):
-                self._crawls.append(Crawl(moment, box, velocity[0], Track(moment, box, velocity, -math.inf).start))
+                self._crawls.append(Crawl(sample, box, velocity[0], Track(sample, box, velocity, -math.inf).start))
         # A rolling line is left alone while it is only half in, or half out.
         elif not velocity[1] or (_well_inside(box, self._frame_height) and not any(old.moving for old in before)):
-            self._tracks.append(Track(moment, box, velocity, max((old.end for old in before), default=-math.inf)))
+            self._tracks.append(Track(sample, box, velocity, max((old.end for old in before), default=-math.inf)))
             for old in before:
-                if moment.time - old.time < 1.5 * PERIOD and old.grew_into(moment, box):
+                if sample.time - old.time < 1.5 * PERIOD and old.grew_into(sample, box):
                     self._tracks[-1].take_over(old)
                     self._ended.remove(old)
 
-    def _resume(self, moment: Moment, box: Box, velocity: Velocity) -> bool:
-        nearest = sorted(self._ended, key=lambda track: math.dist(track.expected(moment.time).centre, box.centre))
+    def _resume(self, sample: Sample, box: Box, velocity: Velocity) -> bool:
+        nearest = sorted(self._ended, key=lambda track: math.dist(track.expected(sample.time).centre, box.centre))
         for track in nearest[:12]:
-            if track.resume(moment, box, velocity):
+            if track.resume(sample, box, velocity):
                 self._ended.remove(track)
                 self._tracks.append(track)
                 return True

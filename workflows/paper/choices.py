@@ -14,7 +14,7 @@ from pathlib import Path
 import click
 import cv2
 
-from indexer.batch.run import run
+from indexer.jobs.run import run
 from indexer.training.candidates import Candidate, rendered_candidates
 from indexer.training.evaluation import evaluate
 from indexer.training.scenes import Scenes

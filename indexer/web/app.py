@@ -9,10 +9,10 @@ from werkzeug.exceptions import HTTPException
 
 from indexer.errors import IndexerError, UsageError
 from indexer.search.catalogue import counted
-from indexer.search.page.media import add_media
-from indexer.search.page.views import add_views, address, viewed
 from indexer.search.searcher import Searcher
-from indexer.search.times import clock
+from indexer.times import clock
+from indexer.web.media import add_media
+from indexer.web.views import add_views, address, viewed
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; base-uri 'none'; frame-ancestors 'none'",

@@ -13,8 +13,8 @@ import click
 from indexer.errors import printable
 
 if TYPE_CHECKING:
-    from indexer.batch.status import Status
-    from indexer.batch.summary import Summary
+    from indexer.jobs.status import Status
+    from indexer.jobs.summary import Summary
 
 _index = click.option("--index", metavar="DIR", help="The index's folder.  [default: ./index]")
 _config = click.option("--config", metavar="FILE", help="A TOML file of settings. Options override it.")
@@ -62,7 +62,7 @@ def run(as_json: bool, **options: Any) -> None:
     Exit codes: 0 done, 1 done with new failures, 2 wrong usage, 3 could not run, 130 or 143 stopped by a signal.
     """
     _tune(options["config"])
-    from indexer.batch.run import run
+    from indexer.jobs.run import run
 
     summary = run(**options)
     _finish(summary, as_json, _rehearsal(summary) if options["dry_run"] else _summary(summary), summary.ok)
@@ -75,7 +75,7 @@ def run(as_json: bool, **options: Any) -> None:
 def ocr(as_json: bool, **options: Any) -> None:
     """Read the stored crops that are unread, without the videos."""
     _tune(options["config"])
-    from indexer.batch.reread import read_stored
+    from indexer.jobs.ocr import read_stored
 
     summary = read_stored(**options)
     if tried := summary.read + summary.unreadable:
@@ -95,7 +95,7 @@ def ocr(as_json: bool, **options: Any) -> None:
 def status(as_json: bool, **options: Any) -> None:
     """Report what is indexed, pending, unread or failed."""
     _tune(options["config"])
-    from indexer.batch.status import status
+    from indexer.jobs.status import status
 
     report = status(**options)
     _finish(report, as_json, _status(report), ok=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from indexer.batch.progress import say
+from indexer.progress import say
 from indexer.store import Video
 
 

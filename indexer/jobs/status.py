@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from indexer.batch.guard import check_archive
-from indexer.batch.night import survey
-from indexer.batch.plan import unindexed
+from indexer.archive.changes import unindexed
+from indexer.archive.safety import check_archive
 from indexer.errors import IndexerError
+from indexer.jobs.plan import survey
 from indexer.settings import Settings, StrPath, load_settings
 from indexer.store import Index, Video, matcher
 from indexer.store.index import as_videos

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
-from indexer.batch.workers import Task, Workers
 from indexer.errors import Stopped
+from indexer.executor.on_dask import Task, Workers
 
 COMMIT_SECONDS = 15
 """Finished work waits no longer than this for the disk."""

@@ -8,8 +8,8 @@ from collections.abc import Callable
 import waitress
 
 from indexer.errors import IndexerError
-from indexer.search.page.app import create_app
 from indexer.search.searcher import Searcher
+from indexer.web.app import create_app
 
 
 def serve(

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from indexer.batch.child import Child, Failure
-from indexer.batch.tasks import Setup, prepare
+from indexer.executor.child import Child, Failure
+from indexer.jobs.tasks import Setup, prepare
 
 _LOADING_SECONDS = 600
 """Loading libraries from a cold network share is slow."""

@@ -15,9 +15,9 @@ from indexer.search.filtering import passing_all
 from indexer.search.hits import Hits
 from indexer.search.query import parse_filters, parse_query
 from indexer.search.searcher import Searcher
-from indexer.search.times import precise_clock
 from indexer.store.index import read_shard, shard_path
 from indexer.store.schema import LINES
+from indexer.times import precise_clock
 
 VIDEOS_ON_A_PAGE = 10
 HITS_OF_A_VIDEO = 5

@@ -8,16 +8,16 @@ import cv2
 
 from indexer import video
 from indexer.arrays import Grey
-from indexer.batch.stitch import Chunk, Piece
-from indexer.batch.stopwatch import Stopwatch
 from indexer.ocr import crops, load_engine, read_crop
+from indexer.pipeline.stitch import Chunk, Piece
+from indexer.pipeline.stopwatch import Stopwatch
 from indexer.settings import Analysis
 from indexer.video.info import VideoInfo
 from indexer.vision.box import Box
 from indexer.vision.localize import find_lines
-from indexer.vision.moments import Frame, moments
 from indexer.vision.nets import load_net
 from indexer.vision.refit import refitted
+from indexer.vision.samples import Frame, samples
 from indexer.vision.sighting import WIDE_MARGINS, Sighting
 from indexer.vision.tracker import Localizer, Tracker
 from indexer.vision.verify import load_verifier
@@ -85,12 +85,12 @@ def _sightings(
     frames: Iterable[Frame], tracker: Tracker, frame_duration: float, end: float, last_frame_end: Callable[[], float]
 ) -> Iterator[Sighting]:
     """Track to just past `end`, and then only the ticker items that have already entered."""
-    for moment in moments(frames, frame_duration):
-        if moment.time <= end + OVERRUN:
-            yield from tracker.step(moment)
+    for sample in samples(frames, frame_duration):
+        if sample.time <= end + OVERRUN:
+            yield from tracker.step(sample)
             continue
-        yield from tracker.end_tracks(moment.time)
-        yield from tracker.step_crawls(moment)
+        yield from tracker.end_tracks(sample.time)
+        yield from tracker.step_crawls(sample)
         if tracker.crawls_since() > end + SHARED_ENTRY:
             return
     yield from tracker.end_tracks(last_frame_end())

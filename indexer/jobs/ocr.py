@@ -10,12 +10,12 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from indexer.batch.child import Failure
-from indexer.batch.progress import Progress, say
-from indexer.batch.shift import work_through
-from indexer.batch.tasks import read_images
-from indexer.batch.workers import Task, start_workers
 from indexer.errors import IndexerError, UsageError
+from indexer.executor.child import Failure
+from indexer.executor.loop import work_through
+from indexer.executor.on_dask import Task, start_workers
+from indexer.jobs.tasks import read_images
+from indexer.progress import Progress, say
 from indexer.settings import Analysis, StrPath, load_settings
 from indexer.store import Index, Video
 from indexer.store.index import read_shard, shard_path

@@ -40,7 +40,7 @@ _BOOT = """
 import gc, signal
 gc.disable()
 signal.signal(signal.SIGINT, signal.SIG_IGN)
-from indexer.batch.child import serve
+from indexer.executor.child import serve
 serve()
 """
 _ONE_THREAD = (

@@ -9,14 +9,14 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
-from indexer.batch.child import Failure, failure_of
-from indexer.batch.plan import Work, fingerprints
-from indexer.batch.progress import Progress, say
-from indexer.batch.stitch import Chunk, stitch
-from indexer.batch.summary import Summary
-from indexer.batch.tasks import Opened, index_span, open_video, spans
-from indexer.batch.workers import Task
+from indexer.archive.changes import Work, fingerprints
 from indexer.errors import IndexerError
+from indexer.executor.child import Failure, failure_of
+from indexer.executor.on_dask import Task
+from indexer.jobs.summary import Summary
+from indexer.jobs.tasks import Opened, index_span, open_video, spans
+from indexer.pipeline.stitch import Chunk, stitch
+from indexer.progress import Progress, say
 from indexer.store import Video, real_path
 from indexer.store.writer import Writer
 

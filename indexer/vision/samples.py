@@ -27,7 +27,7 @@ class Frame(Protocol):
 
 
 @dataclass(frozen=True)
-class Moment:
+class Sample:
     """`frames[index]` is the sample. `frames` reach back about `MEMORY` seconds, and a little ahead."""
 
     frames: list[Frame]
@@ -77,7 +77,7 @@ class Moment:
         return after - max(0, gap - self.frame_duration) / 2 if gap <= _LONGEST_SKIP else after
 
 
-def moments(frames: Iterable[Frame], frame_duration: float) -> Iterator[Moment]:
+def samples(frames: Iterable[Frame], frame_duration: float) -> Iterator[Sample]:
     """The frames that are on screen at each multiple of `PERIOD`, with the first and the last."""
     recent: list[Frame] = []
     source, index = iter(frames), 0
@@ -92,7 +92,7 @@ def moments(frames: Iterable[Frame], frame_duration: float) -> Iterator[Moment]:
         tick = _ticks_before(time + frame_duration if last else recent[index + 1].time) - 1
         is_end = last or index == 0
         if is_end or tick >= _ticks_before(time):
-            yield Moment(recent, index, frame_duration, tick, is_end)
+            yield Sample(recent, index, frame_duration, tick, is_end)
             past = _thinned(recent[:index], time)
             recent, index = past + recent[index:], len(past)
         index += 1

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from indexer.batch.backlog import Backlog
-from indexer.batch.night import Night, Requests, plan_night
-from indexer.batch.plan import Work
-from indexer.batch.progress import Progress, say
-from indexer.batch.shift import work_through
-from indexer.batch.summary import Summary
-from indexer.batch.workers import start_workers
+from indexer.archive.changes import Work
+from indexer.executor.loop import work_through
+from indexer.executor.on_dask import start_workers
+from indexer.jobs.indexing import Backlog
+from indexer.jobs.plan import Night, Requests, plan_night
+from indexer.jobs.summary import Summary
+from indexer.progress import Progress, say
 from indexer.settings import Settings, StrPath, load_settings
 from indexer.store import Index, Manifest, real_path
 from indexer.store.index import MANIFEST, as_videos

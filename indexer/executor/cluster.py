@@ -15,8 +15,8 @@ from distributed.comm.inproc import global_manager
 from distributed.system import MEMORY_LIMIT
 from distributed.utils import silence_logging_cmgr
 
-from indexer.batch.tls import isolated_tls_errors
 from indexer.errors import IndexerError, UsageError
+from indexer.executor.tls import isolated_tls_errors
 from indexer.settings import Settings
 
 _WORKER_BYTES = 600 * 2**20

@@ -17,12 +17,12 @@ from typing import TYPE_CHECKING, Any
 
 from toolz import compose
 
-from indexer.batch import pool
-from indexer.batch.child import Failure
-from indexer.batch.progress import say
-from indexer.batch.signature import installation
-from indexer.batch.tasks import Setup
 from indexer.errors import IndexerError, UsageError
+from indexer.executor import pool
+from indexer.executor.child import Failure
+from indexer.jobs.tasks import Setup
+from indexer.jobs.versions import installation
+from indexer.progress import say
 from indexer.settings import Analysis, Settings
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def start_workers(
     try:
         if local:  # these load their models while this process imports Dask
             pool.start(setup, min(tasks, settings.workers or min(2, os.cpu_count() or 1)))
-        from indexer.batch.cluster import connect
+        from indexer.executor.cluster import connect
 
         with connect(settings) as client:
             workers = Workers(client, setup, settings)

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from indexer.batch.child import Pulse
-from indexer.batch.identity import fingerprint
-from indexer.batch.signature import installation
+from indexer.archive.fingerprint import fingerprint
 from indexer.errors import IndexerError
+from indexer.executor.child import Pulse
+from indexer.jobs.versions import installation
 from indexer.settings import Analysis
 from indexer.video.info import VideoInfo
 
 if TYPE_CHECKING:
-    from indexer.batch.stitch import Chunk
+    from indexer.pipeline.stitch import Chunk
 
 CHUNK_SECONDS = 120
 _LONGEST = 7 * 86400
@@ -59,7 +59,7 @@ def prepare(pulse: Pulse, setup: Setup) -> None:
     if setup.landmarks and not any(file.exists() for file in setup.landmarks):
         raise IndexerError(f"it does not see the archive: there is no {setup.landmarks[0]}")
     if setup.decodes:
-        from indexer.batch.chunk import warm_up
+        from indexer.pipeline.chunk import warm_up
 
         warm_up(setup.analysis)
     else:
@@ -78,7 +78,7 @@ def open_video(pulse: Pulse, analysis: Analysis, file: Path) -> Opened:
 
 
 def index_span(pulse: Pulse, analysis: Analysis, file: Path, info: VideoInfo, start: float, end: float) -> "Chunk":
-    from indexer.batch.chunk import index_chunk
+    from indexer.pipeline.chunk import index_chunk
 
     return index_chunk(file, info, start, end, analysis, pulse)
 

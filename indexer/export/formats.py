@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from indexer.search.columns import scalar
-from indexer.search.times import precise_clock
+from indexer.times import precise_clock
 
 # A spreadsheet runs a cell that starts with one of these. Where it splits at semicolons, a cell may start mid-text.
 _FORMULA = r'(^|[;\t\r\n])([\s"]*[=+\-@＝＋－＠])'

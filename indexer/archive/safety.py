@@ -5,8 +5,8 @@ from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 
-from indexer.batch.plan import Comparison, fingerprints
-from indexer.batch.scan import Scan, folders_above
+from indexer.archive.changes import Comparison, fingerprints
+from indexer.archive.listing import Scan, folders_above
 from indexer.errors import IndexerError
 from indexer.store import Video, real_path
 

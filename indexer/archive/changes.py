@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
-from indexer.batch.identity import fingerprint, same_time
-from indexer.batch.scan import File, Scan
+from indexer.archive.fingerprint import fingerprint, same_time
+from indexer.archive.listing import File, Scan
 from indexer.store import Video, matcher, real_path
 
 Reason = Literal["new", "changed", "retry", "redo"]

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from indexer.batch.guard import check_archive, prune_doubt
-from indexer.batch.plan import Comparison, Work, again, compare, newest_first, selector, unindexed
-from indexer.batch.scan import Scan, folders_above, scan
-from indexer.batch.signature import describe
-from indexer.batch.summary import Summary
+from indexer.archive.changes import Comparison, Work, again, compare, newest_first, selector, unindexed
+from indexer.archive.listing import Scan, folders_above, scan
+from indexer.archive.safety import check_archive, prune_doubt
 from indexer.errors import IndexerError, UsageError
+from indexer.jobs.summary import Summary
+from indexer.jobs.versions import describe
 from indexer.settings import Analysis, Settings
 from indexer.store import Manifest, Video, matcher
 from indexer.store.writer import Writer

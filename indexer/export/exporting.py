@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from indexer.errors import IndexerError, UsageError
+from indexer.export.formats import as_csv, as_jsonl, as_srt, as_vtt
 from indexer.search.filtering import passing_all
-from indexer.search.formats import as_csv, as_jsonl, as_srt, as_vtt
 from indexer.search.query import Filters, Query, parse_filters, parse_query
 from indexer.search.searcher import Searcher
 from indexer.store import real_path

@@ -1,0 +1,1 @@
+"""Lines as files that other programs open."""

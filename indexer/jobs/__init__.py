@@ -1,0 +1,1 @@
+"""The commands that analyse videos or fill an index: run, ocr, status, read and look."""

@@ -1,0 +1,1 @@
+"""One video in, its lines out. Nothing here knows of an index or of Dask."""
