@@ -1,19 +1,28 @@
 """Make the text in a video archive findable.
 
-The commands are plain functions: `run`, `read_stored` and `status` here, and `search`, `export` and `serve` in
-`indexer.search`.
+The commands are plain functions: `read`, `run`, `read_stored` and `status` here, and `search`, `export` and
+`serve` in `indexer.search`.
 """
 
+import os
 from typing import TYPE_CHECKING
 
 from indexer.lazy import on_first_use
 
 if TYPE_CHECKING:
     from indexer.jobs.ocr import read_stored
+    from indexer.jobs.read import read
     from indexer.jobs.run import run
     from indexer.jobs.status import status
 
-__all__ = ["read_stored", "run", "status"]
+# ONNX Runtime reads this as it is imported, and otherwise keeps a device id and reports to its vendor.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+__all__ = ["read", "read_stored", "run", "status"]
 __getattr__ = on_first_use(
-    __name__, read_stored="indexer.jobs.ocr", run="indexer.jobs.run", status="indexer.jobs.status"
+    __name__,
+    read="indexer.jobs.read",
+    read_stored="indexer.jobs.ocr",
+    run="indexer.jobs.run",
+    status="indexer.jobs.status",
 )

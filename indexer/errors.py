@@ -17,6 +17,14 @@ class UndecodableError(IndexerError):
     """A file that will never decode as it is, or that is past a stated limit. Trying again is no use."""
 
 
+class NoVideoError(UndecodableError):
+    """A sound file, perhaps with cover art: there is nothing to index, and nothing is wrong."""
+
+
+class EngineError(IndexerError):
+    """An OCR engine raised, or gave something other than a text and a confidence."""
+
+
 class Stopped(IndexerError):
     """Ctrl-C or SIGTERM ended the job early. What was finished has been committed."""
 

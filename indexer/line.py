@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from indexer.readings import Reading
+
 Motion = Literal["static", "crawl", "roll"]
 
 
@@ -22,3 +24,9 @@ class Line:
     text: str | None = None
     text_confidence: float | None = None
     ocr_engine: str | None = None
+    tried_by: str | None = None
+    programme: int | None = None
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(self.text, self.text_confidence, self.ocr_engine, self.tried_by)

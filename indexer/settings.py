@@ -1,6 +1,7 @@
 """Settings, validated before any work starts."""
 
 import difflib
+import math
 import os
 import re
 import tomllib
@@ -10,7 +11,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, ValidationInfo
 
-from indexer.errors import UsageError
+from indexer.errors import IndexerError, UsageError
 
 StrPath = str | os.PathLike[str]
 
@@ -95,10 +96,24 @@ class Settings(_Section):
     def index_folder(self) -> Path:
         return self.index or Path("index").absolute()
 
+    def deadline(self, started: float) -> float:
+        return started + (self.time_limit or math.inf)
+
     def analysis_over(self, remembered: Mapping[str, Any]) -> Analysis:
         """What an index remembers, except where this run says otherwise."""
         known = {key: value for key, value in remembered.items() if key in Analysis.model_fields}
-        return Analysis(**known | self.analysis.model_dump(exclude_unset=True))
+        try:
+            return Analysis(**known | self.analysis.model_dump(exclude_unset=True))
+        except ValidationError as error:
+            raise IndexerError(f"the index's remembered settings are damaged: {error.errors()[0]['msg']}") from None
+
+    def refuse_unnamed_engine(self, analysis: Analysis) -> None:
+        """An index may come from anyone, so code that only it names is never run."""
+        if ":" in analysis.ocr and "ocr" not in self.analysis.model_fields_set:
+            raise UsageError(
+                f"the index was made with the OCR engine {analysis.ocr}, and an index alone never makes code run: "
+                "name that engine or another with --ocr, or under [analysis] in the config file"
+            )
 
 
 def load_settings(config: StrPath | None = None, **options: Any) -> Settings:
@@ -109,9 +124,9 @@ def load_settings(config: StrPath | None = None, **options: Any) -> Settings:
     chosen = _validated(given | {"analysis": for_analysis}, None)
     analysis = settings.analysis.model_copy(update=chosen.analysis.model_dump(exclude_unset=True))
     settings = settings.model_copy(update={name: getattr(chosen, name) for name in given} | {"analysis": analysis})
-    if settings.cluster not in ("local", *settings.clusters) and "://" not in settings.cluster:
+    if settings.cluster not in ("local", "inline", *settings.clusters) and "://" not in settings.cluster:
         raise UsageError(
-            f"unknown cluster {settings.cluster!r}: use local, an address such as tcp://HOST:8786, "
+            f"unknown cluster {settings.cluster!r}: use local, inline, an address such as tcp://HOST:8786, "
             "or the NAME of a [clusters.NAME] table in the config file"
         )
     return settings

@@ -6,6 +6,9 @@ import os
 import signal
 import time
 from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
 
 
 class Quick:
@@ -90,3 +93,31 @@ class WaitsOnce(Waits):
     def choke(self, attempt):
         if attempt == 1:
             super().choke(attempt)
+
+
+class Unsure:
+    def read(self, crops):
+        return [("Onecor", 0.7) for _ in crops]
+
+
+class OwnText(str):
+    pass
+
+
+ODD_ANSWERS = {
+    "bytes": [(b"text", 0.9)],
+    "array": [("text", np.array([0.9, 0.8]))],
+    "object": [SimpleNamespace(text="text")],
+    "percent": [("text", 93)],
+    "nan": [("text", float("nan"))],
+    "nothing": None,
+    "too few": [],
+    "numpy": [(OwnText("text"), np.float32(0.99))],
+}
+
+
+class Odd:
+    """Gives the answer that $FAULTY_ANSWER names."""
+
+    def read(self, crops):
+        return ODD_ANSWERS[os.environ["FAULTY_ANSWER"]]

@@ -6,15 +6,22 @@ from itertools import pairwise
 import pytest
 from PIL import ImageFont
 
-from indexer.pipeline.chunk import index_chunk
-from indexer.pipeline.stitch import stitch
+from indexer.pipeline.chunk import analyse_chunk
+from indexer.pipeline.finish import finish
+from indexer.pipeline.records import Span
 from indexer.settings import Analysis
 from indexer.video import probe
 
 
-def lines_of(path, cuts=(), **analysis):
+def result_of(path, cuts=(), **analysis):
     info, spans = probe(path), pairwise([0, *cuts, math.inf])
-    return stitch([index_chunk(path, info, start, end, Analysis(**analysis)) for start, end in spans])
+    return finish([analyse_chunk(path, Span(info, start, end), Analysis(**analysis)) for start, end in spans])
+
+
+def lines_of(path, cuts=(), **analysis):
+    result = result_of(path, cuts, **analysis)
+    assert [failure.traceback for failure in result.failures if failure.cause == "bug"] == []
+    return result.lines
 
 
 def texts(lines):

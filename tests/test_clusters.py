@@ -94,7 +94,8 @@ def test_over_tls_with_a_worker_killed_and_another_joining_the_index_equals_the_
             run(archive, tmp_path / "local", ocr="faulty:WaitsOnce", workers=1)
             assert_same(index, tmp_path / "local")
             command("ocr", "--index", index, "--config", secure.config, "--all", "--ocr", QUICK)
-    assert table(index, "lines").equals(table(first_night / "index", "lines"))
+    ours, theirs = (table(each, "lines").drop(columns="tried_by") for each in (index, first_night / "index"))
+    assert ours.equals(theirs)
 
 
 def test_a_worker_without_the_package_the_models_or_the_archive_is_named_before_any_work(secure, archive, index, add):

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from click.testing import CliRunner
+from nights import command
 from stored import line, write_index
 
 from indexer.cli import main
@@ -107,3 +108,11 @@ def test_labels_that_cannot_be_read_with_certainty_are_refused(tmp_path, content
     (tmp_path / "labels.csv").write_bytes(content)
     with pytest.raises(UsageError, match=message):
         read_labels(tmp_path / "labels.csv")
+
+
+def test_an_export_is_a_label_file_whatever_its_rows(tmp_path):
+    lines = [line("-0.3%"), line(None, 2), line(None, 4, motion="crawl")]
+    index = write_index(tmp_path / "index", {"-a.mp4": lines})
+    command("export", "--index", index, "--output", tmp_path / "labels.csv")
+    result = evaluate(tmp_path / "labels.csv", index)
+    assert (result.lines, result.right, result.faults) == (1, 1, [])

@@ -127,3 +127,17 @@ def test_wrong_outputs(index, tmp_path):
     astray = write_index(tmp_path / "index", {"../a.mp4": [line("text")]})
     with pytest.raises(IndexerError, match="leads out"):
         export(tmp_path / "out", "srt", astray)
+
+
+def test_names_that_leave_no_room_for_the_extension(tmp_path):
+    names = ["é" * 124 + f"{n}.mp4" for n in range(2)]
+    index = write_index(tmp_path / "index", {name: [line(name[-5])] for name in [*names, "short.mp4"]})
+    files = export(tmp_path / "out", "srt", index)
+    assert [file.read_text().split()[-1] for file in files] == ["0", "1", "t"]
+    assert all(file.name.startswith("é" * 100) for file in files[:2])
+
+
+def test_each_programme_has_its_own_subtitles(tmp_path):
+    index = write_index(tmp_path / "index", {"a.ts": [line("One", programme=1), line("Two", programme=2)]})
+    written = {file.name: file.read_text().split()[-1] for file in export(tmp_path / "out", "srt", index)}
+    assert written == {"a.ts.1.srt": "One", "a.ts.2.srt": "Two"}

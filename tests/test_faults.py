@@ -46,7 +46,7 @@ def attempts(log):
 
 @pytest.mark.parametrize(
     ("engine", "reason", "tries", "retry"),
-    [("Raises", "licence has expired", 1, True), ("Crashes", "crashed", 2, False), ("Hangs", "no progress", 2, True)],
+    [("Crashes", "crashed", 2, False), ("Hangs", "no progress", 2, True)],
 )
 def test_a_file_that_breaks_its_worker_costs_itself_alone(
     poisoned, archive, index, faulty_log, tmp_path, engine, reason, tries, retry
@@ -58,8 +58,8 @@ def test_a_file_that_breaks_its_worker_costs_itself_alone(
     assert len(set(attempts(faulty_log))) == tries
     assert not any(psutil.pid_exists(int(pid)) for pid in attempts(faulty_log))
     assert run(index=index, dry_run=True).planned == [("retry", "bad.mp4")] * retry
-    if engine == "Raises":
-        assert "1 failed again" in command("run", *options, code=0)
+    if retry:
+        assert "1 failed again" in command("run", "--ocr", f"faulty:{engine}", *options, code=0)
 
 
 @pytest.mark.parametrize("engine", ["CrashesOnce", "KilledTwice"])
@@ -68,10 +68,13 @@ def test_a_worker_that_dies_does_not_count_against_the_file(poisoned, archive, i
     assert line_counts(index) == {"first.mp4": 2, "bad.mp4": 1, "last.mp4": 1}
 
 
-def test_a_passing_failure_is_mended_by_the_next_run(poisoned, archive, index):
-    assert list(run(archive, index, ocr="faulty:RaisesOnce", workers=1).failed) == ["bad.mp4"]
-    assert run(index=index, workers=1).indexed == 1
+def test_a_line_that_the_engine_failed_on_is_read_by_the_next_run_from_its_crop(poisoned, archive, index):
+    summary = run(archive, index, ocr="faulty:RaisesOnce", workers=1)
+    assert (summary.ok, list(summary.partial), status(index).unread) == (False, ["bad.mp4"], 1)
+    assert "the licence server is down" in table(index, "videos").traceback.dropna().item()
+    assert run(index=index, ocr="faulty:RaisesOnce", workers=1).indexed == 0
     assert table(index, "videos").error.isna().all()
+    assert table(index, "lines").text.notna().all()
 
 
 def test_a_missing_engine_stops_the_run_and_is_not_remembered(indexed, archive, index, tmp_path):
@@ -141,12 +144,12 @@ def test_after_a_full_disk_the_next_run_ends_as_an_unbroken_one(first_night, arc
     before = table(index, "lines")
     room = (index / "crops" / "000000.parquet").stat().st_size + 4000
     limit = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))"
-    with background("run", "--index", index, "--workers=1", before=limit) as process:
+    with background("run", "--index", index, "--ocr", QUICK, before=limit) as process:
         assert "cannot write to the index" in process.communicate()[0]
     assert process.returncode == 3
     assert table(index, "lines").equals(before)
     assert not list(index.glob(".*/"))
-    assert run(index=index, workers=1).indexed == len(FIRST_NIGHT) - 1
+    assert run(index=index, ocr=QUICK, workers=1).indexed == len(FIRST_NIGHT) - 1
     assert_same(index, first_night / "index")
 
 

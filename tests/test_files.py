@@ -15,9 +15,9 @@ from clips import captioned
 from nights import QUICK, assert_same, background, line_counts, posix_only, spawned, statuses, table
 
 from indexer.archive.fingerprint import fingerprint
-from indexer.executor.on_dask import Workers
-from indexer.jobs import tasks
+from indexer.executor.on_dask import OnDask
 from indexer.jobs.run import run
+from indexer.pipeline.records import spans
 from indexer.store import Index
 from indexer.video.info import VideoInfo
 
@@ -117,7 +117,7 @@ def test_no_permission_costs_no_rows_and_is_tried_again(indexed, archive, index,
     add("locked.mp4").chmod(0)
     (archive / "news").chmod(0)
     try:
-        with background("run", "--index", index, "--prune", "--yes", "--workers=1", prefix=prefix) as process:
+        with background("run", "--index", index, "--prune", "--yes", "--ocr", QUICK, prefix=prefix) as process:
             assert "Cannot look into news: Permission denied" in process.communicate()[0]
     finally:
         (archive / "news").chmod(0o755)
@@ -127,7 +127,7 @@ def test_no_permission_costs_no_rows_and_is_tried_again(indexed, archive, index,
         "locked.mp4": "Permission denied"
     }
     (archive / "locked.mp4").chmod(0o644)
-    assert run(index=index, workers=1).indexed == 1
+    assert run(index=index, ocr=QUICK, workers=1).indexed == 1
 
 
 def test_a_file_still_being_copied_is_left_for_a_later_run(archive, index):
@@ -148,7 +148,7 @@ def test_a_file_still_being_copied_is_left_for_a_later_run(archive, index):
         file.write(whole[file.tell() :])
     assert (summary.deferred, summary.pending, statuses(index)) == (1, 1, {})
     os.utime(archive / "new.ts", (time.time() - 60,) * 2)
-    run(index=index, workers=1)
+    run(index=index, ocr=QUICK, workers=1)
     assert (statuses(index), line_counts(index)) == ({"new.ts": "ok"}, {"new.ts": 2})
 
 
@@ -174,8 +174,8 @@ def test_still_images_are_taken_when_asked_for_and_never_go_missing_by_a_setting
     [(0, True, [0]), (170, True, [0]), (400, True, [0, 120, 240]), (400, False, [0]), (1e12, True, [0])],
 )
 def test_chunks_depend_on_the_video_alone(duration, seekable, starts):
-    spans = tasks.spans(VideoInfo(duration, 640, 360, "h264", 25.0, seekable=seekable))
-    assert spans == list(zip(starts, [*starts[1:], float("inf")], strict=True))
+    found = spans([VideoInfo(duration, 640, 360, "h264", 25.0, seekable=seekable)])
+    assert [span[1:] for span in found] == list(zip(starts, [*starts[1:], float("inf")], strict=True))
 
 
 def test_a_long_video_is_shared_out_and_gives_the_same_rows(archive, index, tmp_path):
@@ -200,13 +200,13 @@ def test_memory_holds_a_bounded_number_of_tasks_however_many_files_wait(archive,
     for n in range(200):
         (archive / f"{n}.mp4").touch()
         os.utime(archive / f"{n}.mp4", (n, n))
-    submit, held = Workers.submit, []
+    submit, held = OnDask.submit, []
 
     def counted(self, task):
         submit(self, task)
         held.append((len(self._client.futures), len(self._client.cluster.scheduler.tasks)))
 
-    monkeypatch.setattr(Workers, "submit", counted)
+    monkeypatch.setattr(OnDask, "submit", counted)
     assert len(run(archive, index, ocr="none", workers=1).failed) == 200
     assert np.max(held) < 20
 
@@ -215,7 +215,7 @@ def test_a_plain_script_with_no_main_guard_gets_readings_and_imports_no_decoder(
     add("a.mp4")
     (tmp_path / "script.py").write_text(
         "import sys\nfrom indexer.jobs.run import run\n"
-        "print(run('archive', progress=False).lines, {'av', 'cv2', 'onnxruntime', 'pandas'} & set(sys.modules))"
+        "print(run('archive', progress=False).lines, {'av', 'cv2', 'onnxruntime'} & set(sys.modules))"
     )
     with spawned([sys.executable, "script.py"], cwd=tmp_path) as process:
         assert process.communicate()[0] == "2 set()\n"

@@ -9,7 +9,7 @@ import pytest
 from nights import FIRST_NIGHT, QUICK, assert_same, command, line_counts, posix_only, snapshot, statuses, table
 
 from indexer.errors import IndexerError
-from indexer.jobs import indexing
+from indexer.jobs import analysing
 from indexer.jobs.run import run
 from indexer.jobs.status import status
 
@@ -34,7 +34,7 @@ def test_only_new_and_changed_files_are_indexed_and_the_result_is_a_fresh_index(
     add("copy of a.mp4")
     add("b.mp4", "harbour")
     os.utime(archive / "news/c.mp4", (5, 5))
-    summary = run(index=index, workers=1)
+    summary = run(index=index, ocr=QUICK, workers=1)
     assert (summary.indexed, summary.unchanged, summary.pending) == (3, 2, 0)
     after = ids(index)
     assert after["news/c.mp4"] == before["news/c.mp4"]
@@ -66,7 +66,7 @@ def test_a_copy_put_where_the_original_was_has_its_own_ids(archive, index):
     (archive / "a.mp4").rename(archive / "z.mp4")
     run(index=index)
     shutil.copy2(archive / "z.mp4", archive / "a.mp4")
-    assert run(index=index, workers=1).indexed == 1
+    assert run(index=index, ocr=QUICK, workers=1).indexed == 1
     assert table(index, "lines").line_id.is_unique
     assert line_counts(index) == LINES | {"z.mp4": 2}
 
@@ -157,7 +157,7 @@ def test_a_dry_run_lists_the_work_newest_first_and_changes_nothing(archive, inde
 def test_patterns_steer_a_run_and_make_nothing_missing(index, add):
     for path in ("news/e.mp4", "news/e_proxy.mp4", "sport/f.mp4"):
         add(path)
-    summary = run(index=index, include="news", exclude=["*_proxy.*", "c.mp4"], workers=1)
+    summary = run(index=index, include="news", exclude=["*_proxy.*", "c.mp4"], ocr=QUICK, workers=1)
     assert statuses(index) == ALL_OK | {"news/e.mp4": "ok"}
     assert summary.pending == status(index).pending == 1
 
@@ -173,26 +173,26 @@ def test_new_settings_apply_to_new_files_and_are_remembered_and_only_redo_reproc
     assert status(index).outdated == 4
     before = ids(index)
     assert run(index=index, redo=True, include="news", workers=1).indexed == 2
-    assert {path for path, engine in engines().items() if engine == QUICK} == {"a.mp4", "b.mp4"}
+    assert engines() == dict.fromkeys(FIRST_NIGHT, QUICK) | {"new.mp4": "none"}
     assert ids(index) == before
     assert status(index).outdated == 2
 
 
 def test_a_time_limit_spreads_a_redo_over_nights(index, monkeypatch):
-    next_task, begun = indexing.Backlog.next_task, []
+    next_task, begun = analysing.Analysing.next_task, []
 
     def two_a_night(self, deadline):
         task = next_task(self, deadline if len(begun) < 2 else 0)
         begun.extend([task] if task else [])
         return task
 
-    assert run(index=index, redo=True, time_limit=1e-6, workers=1).redo_left == status(index).redo_left == 4
+    assert run(index=index, redo=True, time_limit=1e-6, ocr=QUICK, workers=1).redo_left == status(index).redo_left == 4
     assert run(index=index).indexed == 0
-    monkeypatch.setattr(indexing.Backlog, "next_task", two_a_night)
+    monkeypatch.setattr(analysing.Analysing, "next_task", two_a_night)
     times = table(index, "videos").indexed_at
     for left in (2, 0):
         begun.clear()
-        assert run(index=index, redo=True, workers=1).redo_left == left
+        assert run(index=index, redo=True, ocr=QUICK, workers=1).redo_left == left
         assert line_counts(index) == LINES
     assert (table(index, "videos").indexed_at > times).all()
 
@@ -200,21 +200,21 @@ def test_a_time_limit_spreads_a_redo_over_nights(index, monkeypatch):
 def test_old_rows_stay_when_their_replacement_fails(archive, index):
     before = table(index, "lines")
     (archive / "b.mp4").write_bytes(b"ruined")
-    summary = run(index=index, redo=True, include=["b.mp4", "d.mp4"], ocr="faulty:Raises", workers=1)
+    summary = run(index=index, redo=True, include=["b.mp4", "d.mp4"], ocr="faulty:Crashes", workers=1)
     assert set(summary.failed) == {"b.mp4", "news/d.mp4"}
     pd.testing.assert_frame_equal(table(index, "lines"), before)
 
 
 def test_a_deleted_shard_is_made_again(index, first_night):
     (index / "crops" / "000000.parquet").unlink()
-    assert run(index=index, workers=1).indexed == 4
+    assert run(index=index, ocr=QUICK, workers=1).indexed == 4
     assert_same(index, first_night / "index")
 
 
 def test_status(archive, index, add, tmp_path):
     (archive / "empty\x1b[2J.mp4" if os.name == "posix" else archive / "empty.mp4").touch()
     (archive / "b.mp4").unlink()
-    run(index=index, workers=1)
+    run(index=index, ocr=QUICK, workers=1)
     add("waiting.mp4")
     report = json.loads(command("status", "--index", index, "--json"))
     assert report["videos"] == {"ok": 3, "partial": 0, "failed": 1, "missing": 1}

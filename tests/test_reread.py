@@ -11,7 +11,7 @@ from indexer.jobs.ocr import read_stored
 from indexer.jobs.run import run
 from indexer.jobs.status import status
 
-READING = ["text", "text_confidence", "keywords", "ocr_engine"]
+READING = ["text", "text_confidence", "keywords", "ocr_engine", "tried_by"]
 
 
 def test_unread_crops_are_read_by_the_default_engine_without_the_videos(archive, index, add):
@@ -40,16 +40,18 @@ def test_another_engine_reads_everything_only_when_asked_and_only_once(indexed, 
 def test_an_engine_that_reads_nothing_erases_nothing(indexed, index):
     before = table(index, "lines")
     assert read_stored(index, ocr="faulty:Blind", everything=True, workers=1).unreadable == 6
-    pd.testing.assert_frame_equal(table(index, "lines"), before)
+    pd.testing.assert_frame_equal(table(index, "lines").drop(columns="tried_by"), before.drop(columns="tried_by"))
 
 
 def test_a_crop_that_breaks_the_engine_costs_itself_alone(indexed, index):
     output = command("ocr", "--index", index, "--all", "--ocr", "faulty:Raises", "--workers=1", code=1)
-    assert "Failed: news/d.mp4: RuntimeError: the licence has expired" in output
+    assert "Failed: news/d.mp4: the OCR engine faulty:Raises raised RuntimeError: the licence has expired" in output
     assert list(table(index, "lines").query(f"ocr_engine == {QUICK!r}").path) == ["news/d.mp4"]
 
 
-@pytest.mark.parametrize(("engine", "message"), [("faulty:AlwaysRaises", "every crop"), ("gone:Engine", "cannot load")])
+@pytest.mark.parametrize(
+    ("engine", "message"), [("faulty:AlwaysRaises", "no crop can be read"), ("gone:Engine", "cannot load")]
+)
 def test_a_broken_engine_leaves_the_lines_unread(first_night, index, engine, message):
     image = table(first_night / "index", "crops").image[0]
     write_index(index, {"a.mp4": [line(None, image=image, ocr_engine=None)] * 30})

@@ -239,7 +239,9 @@ def test_a_wrong_filter_is_named(programmes, options):
 def test_hits_have_the_columns_and_values_of_lines(programmes):
     stored = pd.read_parquet(programmes / "lines")
     hits = search("storm", programmes).sort_values("start", ignore_index=True)
-    pd.testing.assert_frame_equal(hits[stored.columns], stored.dropna().sort_values("start", ignore_index=True))
+    pd.testing.assert_frame_equal(
+        hits[stored.columns], stored.dropna(subset="text").sort_values("start", ignore_index=True)
+    )
     assert list(search("absent", programmes).columns) == [*stored.columns, "caption", "exact", "timecode"]
 
 

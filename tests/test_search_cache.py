@@ -1,8 +1,10 @@
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from nights import background, posix_only
 from stored import line, write_index
 
 from indexer.search import cache, search
@@ -62,7 +64,7 @@ def test_an_index_that_cannot_be_written_to(index, tmp_path):
 
 
 def test_nowhere_to_keep_a_cache(index):
-    for folder in cache.cache_folders(Index(index)):
+    for folder in cache.Cache(Index(index)).folders:
         folder.parent.mkdir(parents=True, exist_ok=True)
         folder.touch()
     assert len(search("report", index)) == 12
@@ -86,3 +88,27 @@ def test_searching_while_a_run_commits(index):
         night.result()
     assert counts == sorted(counts)
     assert len(searcher.find(parse_query("report"), Filters())) == 24
+
+
+def test_a_zeroed_block_anywhere_in_the_cache_changes_no_hit(tmp_path):
+    index = write_index(tmp_path / "index", {"a.mp4": [line(f"report {n}", 5 * n) for n in range(300)]})
+    serving = Searcher(index)
+    serving.segments()
+    [file] = index.rglob("*.arrow")
+    for block in range(0, file.stat().st_size - 4096, 4096):
+        times = file.stat().st_atime_ns, file.stat().st_mtime_ns
+        with file.open("r+b") as stream:
+            stream.seek(block)
+            stream.write(bytes(4096))
+        os.utime(file, ns=times)
+        hits = (serving if block % 8192 else Searcher(index)).find(parse_query("report"), Filters())
+        assert sorted(hits.table(hits.best())["text"].to_pylist()) == sorted(f"report {n}" for n in range(300))
+
+
+@posix_only
+def test_a_full_disk_changes_no_hit(index, tmp_path):
+    full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
+    env = {"XDG_CACHE_HOME": str(tmp_path / "own")}
+    with background("search", "report", "--index", index, before=full, env=env) as process:
+        assert process.communicate()[0].count("[report]") == 12
+    assert process.returncode == 0

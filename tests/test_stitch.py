@@ -6,7 +6,8 @@ from types import SimpleNamespace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from indexer.pipeline.stitch import Chunk, Piece, stitch
+from indexer.pipeline.records import Chunk, Piece
+from indexer.pipeline.stitch import stitch
 from indexer.vision.box import Box
 from indexer.vision.samples import MEMORY, PERIOD, samples
 
@@ -17,7 +18,7 @@ def piece(text, start, end, confidence=1.0, width=0.4):
 
 
 def joined(*pieces):
-    return [(line.text, line.start, line.end) for line in stitch([Chunk(list(pieces), 99)])]
+    return [(line.text, line.start, line.end) for line in stitch([Chunk(None, list(pieces), 99)])]
 
 
 def test_an_unsure_reading_gives_way_to_a_sure_one():
@@ -40,7 +41,7 @@ def test_chunks_of_any_length_give_each_line_once(durations, length):
     for n in range(int(ends[-1] / length) + 1):
         first, last = n * length, (n + 1) * length
         seen = [piece(t, max(a, first - 2), min(b, last + 0.8)) for t, a, b in shown if a < last and b > first]
-        chunks.append(Chunk(seen, last))
+        chunks.append(Chunk(None, seen, last))
     assert [(line.text, line.start, line.end) for line in stitch(chunks)] == shown
 
 

@@ -140,7 +140,8 @@ def test_a_backup_taken_during_a_commit_is_reconciled(index, tmp_path):
     with open_writer(index) as store:
         reconcile(store)
         store.commit()
-    assert contents(index) == {"a": ["a", "a"]}
+    assert contents(index) == {"a": ["a", "a"], "b": ["b", "b"]}
+    assert {video.path: video.retry for video in Index(index).videos()} == {"a": False, "b": True}
 
 
 def test_a_damaged_shard_is_named_and_a_deleted_one_is_made_again(index, small_shards):

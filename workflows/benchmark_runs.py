@@ -28,10 +28,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from indexer.store import Index, Video
-from indexer.store.index import shard_path
 from indexer.store.rows import videos_table
 from indexer.store.schema import CROPS, LINES
-from indexer.store.writer import CAPACITY, write_shard
+from indexer.store.shards import shard_path, write_shard
+from indexer.store.writer import CAPACITY
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from clips import captioned
@@ -126,7 +126,7 @@ def large_index(folder, files):
         for field in LINES:
             if field.name not in rows:
                 filler = chance.random(len(rows["path"]))
-                rows[field.name] = filler if pa.types.is_floating(field.type) else pa.repeat("static", len(filler))
+                rows[field.name] = pa.repeat("static", len(filler)) if field.type == pa.string() else filler
         table = pa.table(rows).select(LINES.names).cast(LINES, safe=False)
         write_shard("lines", table, shard_path(index, "lines", number))
     for number, owners in frame.groupby("crops_shard"):

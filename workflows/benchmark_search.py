@@ -37,8 +37,8 @@ def make_index(folder: Path, shards: int) -> None:
     import pyarrow.parquet as pq
 
     from indexer.store import Video
-    from indexer.store.index import shard_path
     from indexer.store.schema import LINES
+    from indexer.store.shards import shard_path
     from indexer.store.writer import open_writer
 
     random = np.random.default_rng(0)
@@ -97,10 +97,14 @@ def make_index(folder: Path, shards: int) -> None:
                 "text_confidence": random.uniform(0.6, 1, size),
                 "keywords": keywords,
                 "ocr_engine": pa.repeat("ppocr", size),
+                "tried_by": pa.repeat("ppocr", size),
+                "programme": pa.nulls(size),
             }
             pq.write_table(pa.table(columns).cast(LINES), shard_path(folder, "lines", shard), compression="zstd")
             for video_id, path in zip(ids, paths, strict=True):
-                video = Video(video_id, path, "ok", duration=3600.0, frame_rate=25.0, timecode="10:00:00:00")
+                video = Video(
+                    video_id, path, "ok", duration=3600.0, frame_rate=25.0, timecode="10:00:00:00", timecode_rate=25.0
+                )
                 writer.put(video, [])
                 writer.update(video._replace(lines=LINES_OF_A_VIDEO, lines_shard=shard, crops_shard=0))
         writer.commit()

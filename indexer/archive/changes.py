@@ -129,9 +129,15 @@ def again(found: Scan, selected: list[Video], settings: str, redo: bool, retry_f
         outdated = video.settings != settings and video.status in ("ok", "partial")
         if redo and video.status != "skipped" and (not resuming or video.redo or outdated):
             work.append(Work(found.files[video.path], "redo", video))
-        elif video.status == "failed" and (video.retry or retry_failed):
+        elif _worth_another_try(video, settings, retry_failed):
             work.append(Work(found.files[video.path], "retry", video))
     return work
+
+
+def _worth_another_try(video: Video, settings: str, asked: bool) -> bool:
+    if video.status not in ("failed", "partial") or video.cause in ("damage", "ocr"):
+        return False
+    return asked or video.retry or (video.cause == "bug" and video.settings != settings)
 
 
 def newest_first(work: Iterable[Work]) -> list[Work]:

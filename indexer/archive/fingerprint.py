@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 
 _BLOCKS, _BLOCK_BYTES = 16, 16384
@@ -11,6 +13,11 @@ def same_time(first_ns: int, second_ns: int) -> bool:
     """Equal, or one is the other as a coarser file system, protocol or copy program gives it."""
     early, late = sorted((first_ns, second_ns))
     return any(early == late - late % tick for tick in (1, 100, 10**3, 10**6, 10**9))
+
+
+def video_ids(content: str | None, path: str) -> Iterator[str]:
+    """Ids for the file with this fingerprint at this stored path, the first choice first."""
+    return (hashlib.sha256(f"{content}/{n}/{path}".encode()).hexdigest()[:16] for n in count())
 
 
 def fingerprint(file: Path) -> str:

@@ -35,6 +35,8 @@ class Scan:
     """What could not be looked into, and why. Nothing is known of the files there."""
     mounts: set[str] = field(default_factory=set)
     """Folders that are links, or lie on another file system than their parent."""
+    dangling: set[str] = field(default_factory=set)
+    """Links that lead nowhere, as when the share behind them is offline."""
 
     def hides(self, path: str) -> bool:
         return bool(self.unlisted) and any(place in self.unlisted for place in (path, *folders_above(path)))
@@ -104,6 +106,8 @@ def _list(
                 if error.errno not in (errno.ENOENT, errno.ELOOP, errno.ENOTDIR):
                     found.unlisted[path] = error.strerror or str(error)
                     continue
+            if entry.is_symlink() and not os.path.exists(entry.path):  # noqa: PTH110
+                found.dangling.add(path)
             found.passed_over += 1
     return sorted(folders)
 

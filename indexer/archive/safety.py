@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from indexer.archive.changes import Comparison, fingerprints
@@ -23,7 +24,8 @@ def check_archive(found: Scan, compared: Comparison, known: Collection[Video], h
         return
     if not found.files:
         raise IndexerError(f"the archive {found.archive} has no videos, but had {expected:,}: is it mounted?")
-    recognised = len(compared.present)
+    # A row that was rebuilt from its lines has only its path to go by.
+    recognised = len(compared.present) + sum(not video.indexed_at for video in compared.changed.values())
     if trusted or recognised > expected / 2:
         return
     recognised += _retimed(found, list(compared.changed.values()))
@@ -51,13 +53,22 @@ def prune_doubt(found: Scan, missing: list[Video], total: int, mounts: Collectio
     """Why the missing files may only be out of reach, and not deleted; None where nothing suggests that."""
     if len(missing) > min(max(2, total // 10), total // 2):
         return f"{len(missing):,} of {total:,} videos are missing"
-    dropped = set(mounts) - found.mounts
     is_empty = cache(_is_empty)
-    for video in missing:
-        for folder in folders_above(video.path):
-            if folder in dropped or is_empty(real_path(found.archive, folder)):
-                return f"the folder {folder} looks like a share that is not mounted"
+    folders = (folder for video in missing for folder in folders_above(video.path))
+    emptied = (folder for folder in folders if is_empty(real_path(found.archive, folder)))
+    if place := next(chain(offline_shares(found, missing, mounts), emptied), None):
+        return f"{place} looks like a share that is not mounted"
     return None
+
+
+def offline_shares(found: Scan, missing: list[Video], mounts: Collection[str]) -> list[str]:
+    """The links and mount points that these videos lay behind, and that now lead nowhere."""
+    places = {place for video in missing for place in (video.path, *folders_above(video.path))}
+    return sorted(
+        place
+        for place in places & {*mounts, *found.dangling}
+        if place not in found.mounts or _is_empty(real_path(found.archive, place))
+    )
 
 
 def _is_empty(folder: Path) -> bool:

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from indexer.cli import jobs, search, training
+from indexer.cli import jobs, search, training, videos
 from indexer.errors import IndexerError, Stopped, printable
 
 
@@ -28,7 +28,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[*jobs.COMMANDS, *search.COMMANDS, *training.COMMANDS],
+    commands=[*videos.COMMANDS, *jobs.COMMANDS, *search.COMMANDS, *training.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 @click.version_option(package_name="indexer")

@@ -1,112 +1,106 @@
 """The commands that fill an index and report on it: run, ocr and status."""
 
-import atexit
-import gc
 import json
-import os
-from collections.abc import Callable
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from indexer.errors import printable
+from indexer.cli import options
+from indexer.errors import UsageError, printable
 
 if TYPE_CHECKING:
     from indexer.jobs.status import Status
     from indexer.jobs.summary import Summary
 
 _index = click.option("--index", metavar="DIR", help="The index's folder.  [default: ./index]")
-_config = click.option("--config", metavar="FILE", help="A TOML file of settings. Options override it.")
 _json = click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 
 
-def _cluster_options(command: Callable[..., None]) -> Callable[..., None]:
-    options = [
-        _index,
-        _config,
-        click.option(
-            "--cluster",
-            metavar="local|ADDRESS|NAME",
-            help="This machine, a running Dask scheduler, or a cluster in the config file.  [default: local]",
-        ),
-        click.option("--workers", type=int, metavar="N", help="How many workers.  [default: one for each core]"),
-        click.option(
-            "--ocr",
-            metavar="ENGINE",
-            help="ppocr, tesseract, none or MODULE:OBJECT.  [default: the index's own, at first ppocr]",
-        ),
-        click.option("--language", metavar="CODE", help="Tesseract's language, such as rus or ara+eng."),
-        click.option("--time-limit", metavar="TIME", help="Begin nothing new after this long: 6h, 1h30m, 90s."),
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+def _one_archive(context: click.Context, option: click.Parameter, folders: tuple[str, ...]) -> str | None:
+    if len(set(folders)) > 1:
+        raise UsageError(
+            "an index has one --archive. To add a second root, put a link to it in the first "
+            "(ln -s SECOND FIRST/NAME), or give it an --index of its own"
+        )
+    return folders[0] if folders else None
+
+
+_job_options = options.together(
+    _index,
+    options.config,
+    options.cluster,
+    options.engine,
+    click.option("--include", multiple=True, metavar="PATTERN", help="Only these files or folders. Repeatable."),
+    click.option("--exclude", multiple=True, metavar="PATTERN", help="Not these files or folders. Repeatable."),
+    click.option("--time-limit", metavar="TIME", help="Begin nothing new after this long: 6h, 1h30m, 90s."),
+)
 
 
 @click.command()
-@click.option("--archive", metavar="DIR", help="The folder of videos.  [default: the index's own]")
-@_cluster_options
-@click.option("--include", multiple=True, metavar="PATTERN", help="Work only on these files or folders. Repeatable.")
-@click.option("--exclude", multiple=True, metavar="PATTERN", help="Leave out these files or folders. Repeatable.")
+@click.option(
+    "--archive",
+    multiple=True,
+    callback=_one_archive,
+    metavar="DIR",
+    help="The folder of videos.  [default: the index's own]",
+)
+@_job_options
 @click.option("--redo", is_flag=True, help="Index the selected files again, or go on with a redo that was cut short.")
-@click.option("--retry-failed", is_flag=True, help="Also try the files that were plainly not decodable.")
+@click.option(
+    "--retry-failed", is_flag=True, help="Also try the failed and partial files that are not tried again unasked."
+)
 @click.option("--prune", is_flag=True, help="Delete the rows of missing files.")
 @click.option("--yes", is_flag=True, help="Confirm a --prune that looks like a share that is not mounted.")
 @click.option("--same-archive", is_flag=True, help="Confirm that an archive which is not recognised is the right one.")
 @click.option("--dry-run", is_flag=True, help="List what would be done, and change nothing.")
 @_json
-def run(as_json: bool, **options: Any) -> None:
+def run(as_json: bool, **given: Any) -> None:
     """Index an archive's new and changed videos.
 
     Exit codes: 0 done, 1 done with new failures, 2 wrong usage, 3 could not run, 130 or 143 stopped by a signal.
     """
-    _tune(options["config"])
+    options.tune(given["config"])
     from indexer.jobs.run import run
 
-    summary = run(**options)
-    _finish(summary, as_json, _rehearsal(summary) if options["dry_run"] else _summary(summary), summary.ok)
+    summary = run(**given)
+    _finish(summary, as_json, _rehearsal(summary) if given["dry_run"] else _summary(summary), summary.ok)
 
 
 @click.command()
-@_cluster_options
-@click.option("--all", "everything", is_flag=True, help="Also read the lines that another engine has read.")
+@_job_options
+@click.option("--unreadable", is_flag=True, help="Also try the lines in which other engines found no text.")
+@click.option("--all", "everything", is_flag=True, help="Also try the lines that have text, and keep the better one.")
+@click.option("--replace", is_flag=True, help="Try every line, and take whatever text this engine finds.")
 @_json
-def ocr(as_json: bool, **options: Any) -> None:
+def ocr(as_json: bool, **given: Any) -> None:
     """Read the stored crops that are unread, without the videos."""
-    _tune(options["config"])
+    options.tune(given["config"])
     from indexer.jobs.ocr import read_stored
 
-    summary = read_stored(**options)
+    summary = read_stored(**given)
     if tried := summary.read + summary.unreadable:
         text = f"Read {_count(tried, 'line')} with {summary.engine} in {_span(summary.seconds)}."
     else:
-        text = "No line was read." + " To read every line again, use --all." * (
-            summary.ok and not options["everything"]
-        )
-    rest = _tally({"unreadable": summary.unreadable, "still unread": summary.unread})
+        asked_for_all = given["everything"] or given["replace"]
+        text = "No line was read." + " To read every line again, use --all." * (summary.ok and not asked_for_all)
+    rest = _tally(
+        {"kept their earlier reading": summary.kept, "unreadable": summary.unreadable, "still unread": summary.unread}
+    )
     _finish(summary, as_json, [text, rest], summary.ok)
 
 
 @click.command()
 @_index
-@_config
+@options.config
 @_json
-def status(as_json: bool, **options: Any) -> None:
+def status(as_json: bool, **given: Any) -> None:
     """Report what is indexed, pending, unread or failed."""
-    _tune(options["config"])
+    options.tune(given["config"])
     from indexer.jobs.status import status
 
-    report = status(**options)
+    report = status(**given)
     _finish(report, as_json, _status(report), ok=True)
-
-
-def _tune(config: str | None) -> None:
-    """Savings at start-up and exit that only the owner of the whole process may make."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's import would start a spinning thread for each core
-    gc.set_threshold(50_000)
-    if not config:  # a configured cluster class may count on the last collection to delete its files
-        atexit.register(gc.freeze)
 
 
 def _finish(result: Any, as_json: bool, lines: list[str], ok: bool) -> None:
@@ -150,6 +144,7 @@ def _status(report: "Status") -> list[str]:
         "Last indexed": f"{report.last_indexed.astimezone():%Y-%m-%d %H:%M %Z}" if report.last_indexed else "never",
         "Pending": _count(report.pending, "file") + " (indexer run)" * bool(report.pending),
         "Unread": _count(report.unread, "line") + " (indexer ocr)" * bool(report.unread),
+        "Unreadable": _count(report.unreadable, "line"),
         "Older settings": _count(report.outdated, "video") + " (indexer run --redo)" * bool(report.outdated),
     }
     if report.redo_left:

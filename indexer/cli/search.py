@@ -2,16 +2,16 @@
 
 import sys
 import warnings
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
+from indexer.cli import options
 from indexer.errors import printable
 
 _index = click.option("--index", type=Path, default="index", show_default=True, metavar="DIR", help="The index.")
-_FILTERS = [
+_filters = options.together(
     click.option("--exact", is_flag=True, help="Forgive no misreading. Case and accents are still ignored."),
     click.option("--path", multiple=True, metavar="PATTERN", help="Only these files or folders. May be repeated."),
     click.option("--from", "start", metavar="TIME", help="Only what is on screen after this time, as 90 or 1:30."),
@@ -20,13 +20,7 @@ _FILTERS = [
         "--motion", multiple=True, type=click.Choice(["static", "crawl", "roll"]), help="Only text that moves so."
     ),
     click.option("--min-confidence", type=float, metavar="0..1", help="Only readings that are at least this sure."),
-]
-
-
-def _filters(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_FILTERS):
-        command = option(command)
-    return command
+)
 
 
 @click.command()
@@ -64,20 +58,22 @@ def search(words: tuple[str, ...], index: Path, exact: bool, limit: int, as_json
 
 
 def _print_hits(rows: list[dict[str, Any]]) -> None:
+    from indexer.export.formats import source_name
     from indexer.times import clock
 
     def mark(text: str) -> str:
         return click.style(text, "yellow", bold=True) if sys.stdout.isatty() else f"[{text}]"
 
-    width = min(max(len(row["path"]) for row in rows), 60)
+    sources = [printable(source_name(row["path"], row["programme"])) for row in rows]
+    width = min(max(map(len, sources)), 60)
     timecodes = any(row["timecode"] for row in rows)
-    for row in rows:
+    for source, row in zip(sources, rows, strict=True):
         lines = (
             "".join(mark(printable(piece)) if marked else printable(piece) for piece, marked in line["pieces"])
             for line in row["lines"]
         )
         cells = [
-            click.style(printable(row["path"]).ljust(width), "cyan"),
+            click.style(source.ljust(width), "cyan"),
             f"{clock(row['start'])}-{clock(row['end'])}",
             *([click.style(f"TC {row['timecode']}" if row["timecode"] else " " * 14, dim=True)] if timecodes else []),
             " / ".join(lines),
@@ -93,15 +89,15 @@ def _print_hits(rows: list[dict[str, Any]]) -> None:
 @_index
 @click.option("--query", help="Only the hits of this search.")
 @_filters
-@click.option("--overwrite", is_flag=True, help="Replace files that exist.")
-def export(output: str, **options: Any) -> None:
+@options.overwrite
+def export(output: str, **given: Any) -> None:
     """Write the whole index, some videos or the hits of a query as a table or as subtitles."""
     from indexer.export import exporting
     from indexer.search.catalogue import counted
 
     with warnings.catch_warnings(record=True) as notices:
         warnings.simplefilter("always", UserWarning)
-        files = exporting.export(output, **options)
+        files = exporting.export(output, **given)
     if output != "-":
         wrote = output if files == [Path(output)] else f"{counted(len(files), 'file')} in {output}"
         click.echo(f"Wrote {printable(wrote)}" if files else "No line with text is selected: wrote nothing.", err=True)

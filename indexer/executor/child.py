@@ -16,25 +16,11 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import IO, Any, Literal
+from typing import IO, Any
 
-from indexer.errors import IndexerError, UndecodableError, UsageError
-from indexer.video.info import NoVideoError
-
-Cause = Literal["no video", "undecodable", "passing", "usage", "unfit", "crash", "hang", "killed", "lost", "late"]
-Pulse = Callable[[], None]
-
-
-@dataclass(frozen=True)
-class Failure:
-    """Returned in place of a task's result."""
-
-    cause: Cause
-    reason: str
-
+from indexer.executor.seam import Pulse
+from indexer.failure import Failure, failure_of
 
 _BOOT = """
 import gc, signal
@@ -62,8 +48,7 @@ class Child:
         environment = os.environ | dict.fromkeys(_ONE_THREAD, "1")
         # Dask's nanny sets this, and it makes every frame fault its memory in anew.
         environment.pop("MALLOC_TRIM_THRESHOLD_", None)
-        # The current folder comes last, for an OCR engine that is kept there.
-        environment["PYTHONPATH"] = os.pathsep.join([*(str(entry) or "." for entry in sys.path), str(Path.cwd())])
+        environment["PYTHONPATH"] = os.pathsep.join(str(entry) or "." for entry in sys.path)
         command = [sys.executable, "-P", "-c", _BOOT]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
         self._replies: SimpleQueue[Any] = SimpleQueue()
@@ -159,16 +144,6 @@ def _attempt(pulse: Pulse, function: Callable[..., Any], arguments: tuple[Any, .
         return function(pulse, *arguments)
     except Exception as error:
         return failure_of(error)
-
-
-def failure_of(error: Exception) -> Failure:
-    if isinstance(error, UndecodableError):
-        return Failure("no video" if isinstance(error, NoVideoError) else "undecodable", str(error))
-    if isinstance(error, IndexerError):
-        return Failure("usage" if isinstance(error, UsageError) else "passing", str(error))
-    if isinstance(error, OSError) and error.strerror:
-        return Failure("passing", error.strerror)
-    return Failure("passing", f"{type(error).__name__}: {error}")
 
 
 def _post(pipe: IO[bytes], message: Any) -> None:

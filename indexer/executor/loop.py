@@ -4,46 +4,44 @@ import math
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Protocol
 
 from indexer.errors import Stopped
-from indexer.executor.on_dask import Task, Workers
+from indexer.executor.seam import Executor, Task
 
 COMMIT_SECONDS = 15
 """Finished work waits no longer than this for the disk."""
 
 
-class Job(Protocol):
-    def next_task(self, deadline: float) -> Task | None:
-        """None when there is nothing to hand out just now. After the deadline, only what finishes begun work."""
+def work_through(
+    executor: Executor,
+    next_task: Callable[[float], Task | None],
+    commit: Callable[[bool], None] = lambda last: None,
+    deadline: float = math.inf,
+) -> None:
+    """Run tasks until none is left, or a signal comes. Whatever ends it, what is finished is committed.
 
-    def commit(self, last: bool) -> None:
-        """Store what is finished."""
-
-
-def work_through(job: Job, workers: Workers, started: float, time_limit: float | None) -> None:
-    """Run a job until it is done, or out of time, or stopped. Whatever ends it, what is finished is committed."""
-    deadline = started + (time_limit or math.inf)
+    `next_task(deadline)` gives None when it has nothing just now, and after the deadline only what finishes begun work.
+    """
     committed = -math.inf
     with _signals() as received:
         try:
             while not received:
-                while workers.has_room and (task := job.next_task(deadline)):
-                    workers.submit(task)
-                if not workers.busy or (time.time() > deadline and not workers.slots):
+                while executor.has_room and (task := next_task(deadline)):
+                    executor.submit(task)
+                if not executor.busy or (time.time() > deadline and not executor.slots):
                     break
                 if time.monotonic() - committed > COMMIT_SECONDS:
-                    job.commit(last=False)
+                    commit(False)
                     committed = time.monotonic()
-                workers.collect(timeout=0.2)
+                executor.collect(timeout=0.2)
         except Exception:  # not a second Ctrl-C, which may have cut a change in half
-            job.commit(last=True)
+            commit(True)
             raise
-        job.commit(last=True)
+        commit(True)
     if received:
-        raise Stopped(f"stopped by {signal.Signals(received[0]).name}; what was finished is in the index", received[0])
+        raise Stopped(f"stopped by {signal.Signals(received[0]).name}; what was finished is kept", received[0])
 
 
 @contextmanager

@@ -1,17 +1,13 @@
-"""Running tasks on a cluster: few at a time, and again where the failure was not the task's own."""
+"""Tasks on a Dask cluster: few at a time, and again where the failure was not the task's own."""
 
-import math
 import operator
 import os
 import pickle
 import time
 import uuid
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any
 
@@ -19,11 +15,11 @@ from toolz import compose
 
 from indexer.errors import IndexerError, UsageError
 from indexer.executor import pool
-from indexer.executor.child import Failure
-from indexer.jobs.tasks import Setup
-from indexer.jobs.versions import installation
+from indexer.executor.pool import Setup
+from indexer.executor.seam import Pulse, Task
+from indexer.failure import Failure
 from indexer.progress import say
-from indexer.settings import Analysis, Settings
+from indexer.settings import Settings
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -32,36 +28,16 @@ _ATTEMPTS = {"crash": 2, "hang": 2, "killed": 4, "lost": 3}
 """How often a task may end in each way before that is its result. Every attempt has a process to itself."""
 
 
-@dataclass
-class Task:
-    function: Callable[..., Any]
-    arguments: tuple[Any, ...]
-    then: Callable[[Any], None]
-    """Called with the result or the Failure, in the process that started the run."""
-    rank: int = 0
-    """Lower goes first."""
-    grace: float = 0.0
-    """Seconds that it may need, beyond the hang timeout, before its first pulse."""
-    expires: float = math.inf
-    """The time of day after which it is dropped, and not begun."""
-    failures: Counter[str] = field(default_factory=Counter)
-
-
 @contextmanager
-def start_workers(
-    settings: Settings, analysis: Analysis, tasks: int, files: Sequence[Path] | None = None
-) -> Iterator["Workers"]:
-    """Workers that have been checked, for about `tasks` tasks. `files` are some of the videos, if any are decoded."""
-    local = settings.cluster == "local"
-    checks = () if local else (tuple(installation(analysis).items()), tuple(files or ()))
-    setup = Setup(analysis, files is not None, settings.hang_timeout, uuid.uuid4().hex, *checks)
+def start_dask(settings: Settings, prepare: Callable[[Pulse], None], tasks: int) -> Iterator["OnDask"]:
+    setup = Setup(uuid.uuid4().hex, prepare, settings.hang_timeout)
     try:
-        if local:  # these load their models while this process imports Dask
+        if settings.cluster == "local":  # these load their models while this process imports Dask
             pool.start(setup, min(tasks, settings.workers or min(2, os.cpu_count() or 1)))
         from indexer.executor.cluster import connect
 
         with connect(settings) as client:
-            workers = Workers(client, setup, settings)
+            workers = OnDask(client, setup, settings)
             try:
                 workers.check()
                 if not workers.slots:
@@ -73,13 +49,12 @@ def start_workers(
         pool.end(setup.run_id)
 
 
-class Workers:
+class OnDask:
     def __init__(self, client: "Client", setup: Setup, settings: Settings) -> None:
         self._client, self._setup, self._settings = client, setup, settings
         self._running: dict[Future, Task] = {}
         self._done: SimpleQueue[Future] = SimpleQueue()
         self.slots = 0
-        """How many tasks the cluster can run at once."""
         self._counted = self._last_seen = time.monotonic()
 
     @property
@@ -117,7 +92,6 @@ class Workers:
         self._running[future] = task
 
     def collect(self, timeout: float) -> None:
-        """Hand the finished tasks their results, waiting up to `timeout` seconds for the first."""
         with suppress(Empty):
             self._finish(self._done.get(timeout=timeout))
         for _ in range(self._done.qsize()):

@@ -4,13 +4,23 @@ import asyncio
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from indexer.executor.child import Child, Failure
-from indexer.jobs.tasks import Setup, prepare
+from indexer.executor.child import Child
+from indexer.executor.seam import Pulse
+from indexer.failure import Failure
 
 _LOADING_SECONDS = 600
 """Loading libraries from a cold network share is slow."""
+
+
+class Setup(NamedTuple):
+    """What a worker needs to know of a run."""
+
+    run_id: str
+    prepare: Callable[[Pulse], None]
+    hang_timeout: float
+
 
 _lock = threading.Lock()
 _started: defaultdict[str, set[Child]] = defaultdict(set)
@@ -26,7 +36,7 @@ def start(setup: Setup, count: int) -> None:
 
 
 def execute(setup: Setup, function: Callable[..., Any] | None, arguments: Sequence[Any] = (), grace: float = 0) -> Any:
-    """`function(pulse, analysis, *arguments)` in a prepared process, or a Failure. With no function, only prepare."""
+    """`function(pulse, *arguments)` in a prepared process, or a Failure. With no function, only prepare."""
     with _lock:
         if setup.run_id in _ended:
             return Failure("lost", "the run has ended")
@@ -39,7 +49,7 @@ def execute(setup: Setup, function: Callable[..., Any] | None, arguments: Sequen
         child.kill()
         result = failure if failure.cause in ("killed", "usage") else Failure("unfit", failure.reason)
     elif function:
-        child.send(function, setup.analysis, *arguments)
+        child.send(function, *arguments)
         result = child.result(setup.hang_timeout, grace)
     else:
         result = None
@@ -65,6 +75,6 @@ def end(run_id: str) -> None:
 
 def _new_child(setup: Setup) -> Child:
     child = Child()
-    child.send(prepare, setup)
+    child.send(setup.prepare)
     _started[setup.run_id].add(child)
     return child

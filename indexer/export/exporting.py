@@ -1,28 +1,22 @@
 """Writing an index, some of its videos or the hits of a query to files that other programs open."""
 
 import os
-import sys
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
-from operator import itemgetter
-from pathlib import Path, PurePath
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from indexer.errors import IndexerError, UsageError
-from indexer.export.formats import as_csv, as_jsonl, as_srt, as_vtt
+from indexer.errors import UsageError
+from indexer.export.files import check_free, subtitle_file, write
+from indexer.export.formats import CUE_COLUMNS, SUBTITLE_FORMATS, TABLE_FORMATS, cues_by_programme
 from indexer.search.filtering import passing_all
 from indexer.search.query import Filters, Query, parse_filters, parse_query
 from indexer.search.searcher import Searcher
-from indexer.store import real_path
-from indexer.store.index import read_shard
 from indexer.store.schema import LINES, TABLES
+from indexer.store.shards import read_shard
 
-_TABLE_FORMATS = {"csv": as_csv, "jsonl": as_jsonl}
-_SUBTITLE_FORMATS = {"srt": as_srt, "vtt": as_vtt}
 _ROWS_AT_ONCE = 100_000
 
 
@@ -47,7 +41,7 @@ def export(
     """
     target = Path(output).expanduser()
     format = (format or target.suffix[1:]).lower()
-    if format not in _TABLE_FORMATS | _SUBTITLE_FORMATS:
+    if format not in TABLE_FORMATS | SUBTITLE_FORMATS:
         raise UsageError(f"cannot export as {format!r}: give the format as csv, jsonl, srt or vtt")
     searcher = Searcher(index)
     if any(target.resolve().is_relative_to((searcher.index.folder / table).resolve()) for table in TABLES):
@@ -57,14 +51,9 @@ def export(
     if notice := selection.catalogue.notice():
         warnings.warn(notice, stacklevel=2)
 
-    if format in _SUBTITLE_FORMATS:
+    if format in SUBTITLE_FORMATS:
         return _export_subtitles(selection, target, format, overwrite)
-    content = _TABLE_FORMATS[format](selection.tables())
-    if str(output) == "-":
-        sys.stdout.buffer.writelines(content)
-        return []
-    _check_free(target, overwrite)
-    return [_write(target, content)]
+    return write(target, TABLE_FORMATS[format](selection.tables()), overwrite)
 
 
 class _Selection:
@@ -85,10 +74,10 @@ class _Selection:
         """The rows that have text. Those of one video follow each other."""
         if self._hits is None:
             for table in self._lines():
-                yield table.select(["path", "start", "top", "left", "end", "text"]).drop_null()
+                yield table.select([*CUE_COLUMNS, "text"]).filter(table["text"].is_valid())
         else:
             for numbers in np.array_split(np.arange(len(self._hits)), len(self._hits) // _ROWS_AT_ONCE + 1):
-                yield self._hits.table(numbers).select(["path", "start", "top", "left", "end", "caption"])
+                yield self._hits.table(numbers).select([*CUE_COLUMNS, "caption"])
 
     def _lines(self) -> Iterator[pa.Table]:
         yield pa.Table.from_batches([], LINES)
@@ -103,46 +92,11 @@ class _Selection:
 def _export_subtitles(selection: _Selection, folder: Path, format: str, overwrite: bool) -> list[Path]:
     if str(folder) == "-" or folder.is_file():
         raise UsageError(f"{format} gives one file for each video, so the output must be a folder, and {folder} is not")
-
-    def file_for(path: str) -> Path:
-        if PurePath(path).anchor or ".." in PurePath(path).parts:
-            raise IndexerError(f"the index holds a path that leads out of its archive: {path}")
-        return real_path(folder, f"{path}.{format}")
-
     if folder.exists():  # refuse before the first file is written, not halfway
         for table in selection.cues():
-            for path in pc.unique(table["path"]).to_pylist():
-                _check_free(file_for(path), overwrite)
+            for source in table.group_by(["path", "programme"]).aggregate([]).to_pylist():
+                check_free(subtitle_file(folder, source["path"], source["programme"], format), overwrite)
     written = []
-    rows = (row for table in selection.cues() for row in zip(*table.to_pydict().values(), strict=True))
-    for path, lines in groupby(rows, itemgetter(0)):
-        cues = [(start, end, text) for _, start, _, _, end, text in sorted(lines)]
-        _check_free(file_for(path), overwrite)  # where names ignore case, two videos may want one file
-        written.append(_write(file_for(path), _SUBTITLE_FORMATS[format](cues)))
+    for path, programme, cues in cues_by_programme(selection.cues()):
+        written += write(subtitle_file(folder, path, programme, format), SUBTITLE_FORMATS[format](cues), overwrite)
     return written
-
-
-def _check_free(file: Path, overwrite: bool) -> None:
-    if file.is_dir():
-        raise UsageError(f"{file} is a folder: name a file to write")
-    if file.is_file() and not overwrite:
-        raise UsageError(f"{file} exists already: choose another output, or replace it with --overwrite")
-
-
-def _write(file: Path, content: Iterable[bytes]) -> Path:
-    """The file appears whole or not at all."""
-    if file.exists() and not file.is_file():  # a pipe or a device, such as /dev/stdout
-        with file.open("wb") as stream:
-            stream.writelines(content)
-        return file
-    file.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = file.resolve().with_name(f".indexer-{os.urandom(8).hex()}")
-    try:
-        with unfinished.open("xb") as stream:
-            stream.writelines(content)
-        unfinished.replace(file.resolve())
-    except OSError as error:
-        raise IndexerError(f"cannot write {file}: {error.strerror or error}") from error
-    finally:
-        unfinished.unlink(missing_ok=True)
-    return file

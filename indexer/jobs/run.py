@@ -6,17 +6,23 @@ from contextlib import closing
 from pathlib import Path
 
 from indexer.archive.changes import Work
-from indexer.executor.loop import work_through
-from indexer.executor.on_dask import start_workers
-from indexer.jobs.indexing import Backlog
-from indexer.jobs.plan import Night, Requests, plan_night
-from indexer.jobs.summary import Summary
+from indexer.executor import work_through
+from indexer.jobs.analysing import Analysing, Source
+from indexer.jobs.ocr import read_crops
+from indexer.jobs.plan import Plan, Requests, plan_run
+from indexer.jobs.storing import Storing
+from indexer.jobs.summary import OcrSummary, Summary
+from indexer.jobs.tasks import start_workers
 from indexer.progress import Progress, say
 from indexer.settings import Settings, StrPath, load_settings
 from indexer.store import Index, Manifest, real_path
-from indexer.store.index import MANIFEST, as_videos
+from indexer.store.index import MANIFEST
 from indexer.store.reconcile import reconcile
+from indexer.store.rows import as_videos
 from indexer.store.writer import Writer, open_writer
+
+LAST_FILES_A_WORKER = 16
+"""These go largest first: a run that ends on its small files keeps every worker busy to the last."""
 
 
 def run(
@@ -54,31 +60,38 @@ def run(
         return _rehearse(settings, requests)
     with open_writer(settings.index_folder) as writer:
         reconcile(writer)
-        night = plan_night(settings, requests, writer.manifest, writer.videos.values())
-        night.apply(writer)
-        if night.work or night.has_new_analysis:
-            _index(night, settings, writer, started, progress)
-        else:
-            writer.commit()
-    night.summary.seconds = time.time() - started
-    return night.summary
+        plan = plan_run(settings, requests, writer.manifest, writer.videos.values())
+        plan.apply(writer)
+        if plan.work or plan.summary.remembered:  # new settings are tried on a worker before they are remembered
+            _index(plan, settings, writer, started, progress)
+        if plan.unread:
+            reading = OcrSummary(writer.folder, plan.analysis.engine_name)
+            read_crops(writer, plan.unread, settings, plan.analysis, reading, started, progress)
+        writer.commit()
+    plan.summary.seconds = time.time() - started
+    return plan.summary
 
 
-def _index(night: Night, settings: Settings, writer: Writer, started: float, shown: bool) -> None:
-    work, archive = night.work, Path(night.manifest.archive)
-    landmarks = [real_path(archive, item.file.path) for item in work[:: len(work) // 10 + 1]]
-    with start_workers(settings, night.analysis, max(1, len(work)), landmarks) as workers:
+def _index(plan: Plan, settings: Settings, writer: Writer, started: float, shown: bool) -> None:
+    settings.refuse_unnamed_engine(plan.analysis)
+    archive, work = Path(plan.manifest.archive), plan.work
+    files = {item.file.path: real_path(archive, item.file.path) for item in work}
+    with start_workers(settings, plan.analysis, max(1, len(work)), list(files.values())) as executor:
         size = sum(item.file.size for item in work)
+        if plan.notice:
+            say(plan.notice)
         if shown and work:
             say(f"Indexing {len(work):,} file{'s' * (len(work) > 1)} ({size / 1e6:,.0f} MB) into {writer.folder}")
-        if workers.slots > 1 and not settings.time_limit:
-            work = _largest_first_at_the_end(work, 16 * workers.slots)
+        if executor.slots > 1 and not settings.time_limit:
+            work = _largest_first_at_the_end(work, LAST_FILES_A_WORKER * executor.slots)
         with closing(Progress("Indexing", size, shown)) as progress:
-            work_through(Backlog(work, archive, writer, night.summary, progress), workers, started, settings.time_limit)
+            storing = Storing(work, writer, plan.summary)
+            sources = [Source(files[item.file.path], item.file.size) for item in work]
+            analysing = Analysing(sources, plan.analysis, progress, storing.add)
+            work_through(executor, analysing.next_task, storing.commit, settings.deadline(started))
 
 
 def _largest_first_at_the_end(work: list[Work], tail: int) -> list[Work]:
-    """A run that ends on its small files keeps every worker busy to the last."""
     return work[:-tail] + sorted(work[-tail:], key=lambda item: -item.file.size)
 
 
@@ -87,6 +100,6 @@ def _rehearse(settings: Settings, requests: Requests) -> Summary:
     if (settings.index_folder / MANIFEST).exists():
         index = Index(settings.index_folder)
         manifest, known = index.manifest, index.videos() + as_videos(index.table("skipped"))
-    night = plan_night(settings, requests, manifest, known)
-    night.summary.planned = night.steps()
-    return night.summary
+    plan = plan_run(settings, requests, manifest, known)
+    plan.summary.planned = plan.steps()
+    return plan.summary

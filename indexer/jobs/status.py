@@ -12,7 +12,7 @@ from indexer.errors import IndexerError
 from indexer.jobs.plan import survey
 from indexer.settings import Settings, StrPath, load_settings
 from indexer.store import Index, Video, matcher
-from indexer.store.index import as_videos
+from indexer.store.rows import as_videos
 
 
 @dataclass
@@ -36,6 +36,8 @@ class Status:
     lines: int
     unread: int
     """Lines that no OCR engine has tried."""
+    unreadable: int
+    """Lines in which no engine has found text."""
     pending: int
     """New and changed files; as the latest run counted them, if the archive is not online."""
     outdated: int
@@ -63,6 +65,7 @@ def status(index: StrPath | None = None, *, config: StrPath | None = None) -> St
         hours=sum(video.duration or 0.0 for video in indexed) / 3600,
         lines=sum(video.lines for video in videos),
         unread=sum(video.unread for video in videos),
+        unreadable=sum(video.unreadable for video in videos),
         pending=manifest.pending if pending is None else pending,
         outdated=sum(video.settings != manifest.settings for video in indexed if video.status != "missing"),
         redo_left=sum(video.redo for video in videos if video.status != "missing"),
@@ -73,8 +76,9 @@ def status(index: StrPath | None = None, *, config: StrPath | None = None) -> St
 
 def _pending(index: Index, videos: list[Video]) -> int | None:
     known = videos + as_videos(index.table("skipped"))
+    analysis = Settings().analysis_over(index.manifest.analysis)
     with suppress(IndexerError):
-        found, compared = survey(index.archive, index.folder, Settings().analysis_over(index.manifest.analysis), known)
+        found, compared = survey(index.archive, index.folder, analysis, known)
         check_archive(found, compared, known, index.manifest.archive, trusted=False)
         excluded = matcher(index.manifest.exclude)
         return sum(not excluded(item.file.path) for item in unindexed(found, compared))
@@ -84,4 +88,4 @@ def _pending(index: Index, videos: list[Video]) -> int | None:
 def _problem(video: Video) -> Problem:
     if video.status == "missing":
         return Problem(video.path, "missing", "not found in the archive", False)
-    return Problem(video.path, video.status, video.error or "", video.retry)
+    return Problem(video.path, video.status, video.error or "", video.retry or video.cause == "ocr")

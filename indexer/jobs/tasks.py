@@ -1,95 +1,90 @@
 """What runs in a worker process. Decoders and models are imported only there, so the parent stays light."""
 
-import math
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from indexer.archive.fingerprint import fingerprint
 from indexer.errors import IndexerError
-from indexer.executor.child import Pulse
-from indexer.jobs.versions import installation
-from indexer.settings import Analysis
+from indexer.executor import Executor, Pulse, start_executor
+from indexer.pipeline.records import Chunk, Result, Span, spans
+from indexer.readings import Reading
+from indexer.settings import Analysis, Settings
+from indexer.versions import engine_version, installation
 from indexer.video.info import VideoInfo
 
-if TYPE_CHECKING:
-    from indexer.pipeline.stitch import Chunk
-
-CHUNK_SECONDS = 120
-_LONGEST = 7 * 86400
-"""A header that declares more seconds than this is not believed."""
-
-
-@dataclass(frozen=True)
-class Setup:
-    """What a worker process needs to know before its first task."""
-
-    analysis: Analysis
-    decodes: bool
-    """False for a job that only reads stored crops."""
-    hang_timeout: float
-    run_id: str
-    installed: tuple[tuple[str, str], ...] = ()
-    """The installation to match, for a worker that may be on another machine."""
-    landmarks: tuple[Path, ...] = ()
-    """Files of the archive, of which such a worker must see at least one."""
+LANDMARKS = 10
+"""How many of a job's files a worker on another machine looks for, to show that it sees the archive."""
 
 
 @dataclass
 class Opened:
     fingerprint: str
-    info: VideoInfo
-    chunk: "Chunk | None"
-    """The whole result, for a video of one chunk."""
+    programmes: list[VideoInfo]
+    result: Result | None
+    """Known at once for a video of one chunk."""
 
 
-def spans(info: VideoInfo) -> list[tuple[float, float]]:
-    """A video's chunks. They depend on the video alone, so that the rows do not depend on the workers."""
-    count = round(info.duration / CHUNK_SECONDS) if info.seekable and info.duration < _LONGEST else 1
-    starts = [float(CHUNK_SECONDS * n) for n in range(max(1, count))]
-    return list(zip(starts, [*starts[1:], math.inf], strict=True))
+def start_workers(
+    settings: Settings, analysis: Analysis, tasks: int, files: Sequence[Path] | None = None
+) -> AbstractContextManager[Executor]:
+    """Workers that have been checked, for about `tasks` tasks. `files` are the videos, if any are decoded."""
+    elsewhere = settings.cluster not in ("local", "inline")
+    installed = installation(analysis) if elsewhere else {}
+    landmarks = files[:: len(files) // LANDMARKS + 1] if elsewhere and files else []
+    return start_executor(settings, partial(_prepare, analysis, files is not None, installed, landmarks), tasks)
 
 
-def prepare(pulse: Pulse, setup: Setup) -> None:
+def _prepare(
+    analysis: Analysis, decodes: bool, installed: dict[str, str], landmarks: Sequence[Path], pulse: Pulse
+) -> None:
     """Check this machine, and load the models and the engine."""
-    own = installation(setup.analysis) if setup.installed else {}
-    for part, expected in setup.installed:
+    own = installation(analysis) if installed else {}
+    for part, expected in installed.items():
         if own.get(part) != expected:
             raise IndexerError(f"it differs in its {part}: {own.get(part)}, where this run has {expected}")
-    if setup.landmarks and not any(file.exists() for file in setup.landmarks):
-        raise IndexerError(f"it does not see the archive: there is no {setup.landmarks[0]}")
-    if setup.decodes:
+    if landmarks and not any(file.exists() for file in landmarks):
+        raise IndexerError(f"it does not see the archive: there is no {landmarks[0]}")
+    if decodes:
         from indexer.pipeline.chunk import warm_up
 
-        warm_up(setup.analysis)
+        warm_up(analysis)
     else:
         from indexer.ocr import load_engine
 
-        load_engine(setup.analysis.ocr, setup.analysis.language)
+        load_engine(analysis.ocr, analysis.language)
 
 
 def open_video(pulse: Pulse, analysis: Analysis, file: Path) -> Opened:
-    """Probe a file. Most are one chunk, and are indexed at once to save a trip through the scheduler."""
+    """Probe a file. Most are one chunk, and are finished at once to save two trips through the scheduler."""
     from indexer.video import probe
 
-    content, info = fingerprint(file), probe(file)
-    whole = len(spans(info)) == 1
-    return Opened(content, info, index_span(pulse, analysis, file, info, 0.0, math.inf) if whole else None)
+    content, programmes = fingerprint(file), [probe(file)]
+    first, *others = spans(programmes)
+    result = None if others else finish_video(pulse, [analyse_span(pulse, analysis, file, first)])
+    return Opened(content, programmes, result)
 
 
-def index_span(pulse: Pulse, analysis: Analysis, file: Path, info: VideoInfo, start: float, end: float) -> "Chunk":
-    from indexer.pipeline.chunk import index_chunk
+def analyse_span(pulse: Pulse, analysis: Analysis, file: Path, span: Span) -> Chunk:
+    from indexer.pipeline.chunk import analyse_chunk
 
-    return index_chunk(file, info, start, end, analysis, pulse)
+    return analyse_chunk(file, span, analysis, pulse)
 
 
-def read_images(pulse: Pulse, analysis: Analysis, images: list[bytes]) -> list[tuple[str | None, float | None]]:
+def finish_video(pulse: Pulse, chunks: list[Chunk]) -> Result:
+    from indexer.pipeline.finish import finish
+
+    return finish(chunks)
+
+
+def read_images(pulse: Pulse, analysis: Analysis, images: list[bytes]) -> list[Reading]:
     from indexer.ocr import load_engine, read_crop
     from indexer.ocr.crops import decode
 
     engine, readings = load_engine(analysis.ocr, analysis.language), []
     for image in images:
-        text, confidence = read_crop(engine, decode(image))
-        readings.append((text, confidence))
+        readings.append(Reading(*read_crop(engine, decode(image)), analysis.engine_name, engine_version(analysis)))
         pulse()
     return readings

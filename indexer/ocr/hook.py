@@ -1,14 +1,18 @@
 """The one seam for OCR: crops in, text and confidence out."""
 
+import numbers
 import pkgutil
-from collections.abc import Sequence
+import reprlib
+import sys
+from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import NamedTuple, Protocol
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
 
 import cv2
 
 from indexer.arrays import Grey
-from indexer.errors import IndexerError, UsageError
+from indexer.errors import EngineError, IndexerError, UsageError
 
 GUESS, DOUBTFUL, SURE = 0.5, 0.7, 0.96
 """Confidences. A guess is not stored; only between the other two is a second reading worth its cost."""
@@ -39,14 +43,47 @@ def load_engine(name: str, language: str = "eng") -> Engine:
         return Tesseract(language)
     if ":" not in name:
         raise UsageError(f"unknown OCR engine {name!r}: use ppocr, tesseract, none or MODULE:OBJECT")
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
     try:
         found = pkgutil.resolve_name(name)
         engine = found() if isinstance(found, type) else found
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise IndexerError(f"cannot load the OCR engine {name}: {error}") from error
     if not callable(getattr(engine, "read", None)):
         raise UsageError(f"the OCR engine {name} has no read(crops) method")
-    return engine
+    return _Checked(name, engine)
+
+
+class _Checked:
+    """Someone's own engine. Whatever it does, only plain text and confidences come out, or an EngineError."""
+
+    def __init__(self, name: str, engine: Engine) -> None:
+        self._name, self._engine = name, engine
+
+    def read(self, crops: Sequence[Grey]) -> list[tuple[str, float]]:
+        try:
+            given = self._engine.read(crops)
+            answers = list(given) if isinstance(given, Iterable) and not isinstance(given, str | bytes) else None
+        except (Exception, SystemExit) as error:
+            raise EngineError(f"the OCR engine {self._name} raised {type(error).__name__}: {error}") from error
+        if answers is None or len(answers) != len(crops):
+            raise self._odd(given, "a list with one (text, confidence) for each crop")
+        return [self._plain(answer) for answer in answers]
+
+    def _plain(self, answer: Any) -> tuple[str, float]:
+        try:
+            text, confidence = answer
+        except (TypeError, ValueError):
+            raise self._odd(answer, "a pair (text, confidence)") from None
+        if not isinstance(text, str):
+            raise self._odd(text, "a str as the text")
+        if not isinstance(confidence, numbers.Real) or not 0 <= float(confidence) <= 1:
+            raise self._odd(confidence, "a confidence from 0 to 1")
+        return "".join(text), float(confidence)  # joining turns a subclass of str into a plain one
+
+    def _odd(self, value: object, expected: str) -> EngineError:
+        return EngineError(f"the OCR engine {self._name} gave {reprlib.repr(value)} in place of {expected}")
 
 
 def read_crop(engine: Engine, crop: Grey, other: Grey | None = None) -> Reading:

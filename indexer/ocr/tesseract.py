@@ -16,7 +16,7 @@ from PIL import Image
 from skimage.filters import threshold_multiotsu
 
 from indexer.arrays import Array, Grey
-from indexer.errors import IndexerError
+from indexer.errors import EngineError, IndexerError
 
 HEIGHT = 56
 WIDEST = 16_000
@@ -76,10 +76,10 @@ class Tesseract:
         try:
             done = subprocess.run([self.program, *arguments], capture_output=True, timeout=timeout, env=environment)
         except subprocess.TimeoutExpired as error:
-            raise IndexerError(f"tesseract gave no answer in {timeout:.0f} s") from error
+            raise EngineError(f"tesseract gave no answer in {timeout:.0f} s") from error
         if done.returncode:
             complaint = " ".join(done.stderr.decode(errors="replace").split())[-200:]
-            raise IndexerError(f"tesseract failed with code {done.returncode}: {complaint}")
+            raise EngineError(f"tesseract failed with code {done.returncode}: {complaint}")
         return done.stdout.decode(errors="replace")
 
 

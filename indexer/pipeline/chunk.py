@@ -8,11 +8,12 @@ import cv2
 
 from indexer import video
 from indexer.arrays import Grey
+from indexer.failure import Failure
 from indexer.ocr import crops, load_engine, read_crop
-from indexer.pipeline.stitch import Chunk, Piece
+from indexer.pipeline.records import Chunk, Piece, Span
 from indexer.pipeline.stopwatch import Stopwatch
 from indexer.settings import Analysis
-from indexer.video.info import VideoInfo
+from indexer.versions import engine_version
 from indexer.vision.box import Box
 from indexer.vision.localize import find_lines
 from indexer.vision.nets import load_net
@@ -41,10 +42,9 @@ def warm_up(analysis: Analysis) -> None:
         load_engine(analysis.ocr, analysis.language)
 
 
-def index_chunk(
-    path: Path, info: VideoInfo, start: float, end: float, analysis: Analysis, pulse: Callable[[], None] = lambda: None
-) -> Chunk:
-    """The lines on screen from `start` to `end`. `pulse` is called whenever there is progress."""
+def analyse_chunk(path: Path, span: Span, analysis: Analysis, pulse: Callable[[], None] = lambda: None) -> Chunk:
+    """The lines on screen in `span`. `pulse` is called whenever there is progress."""
+    info, start, end = span
     warm_up(analysis)
     watch, lines = Stopwatch(), []
 
@@ -70,7 +70,9 @@ def index_chunk(
                     pulse()
             if frames.end > end + OVERRUN:
                 break
-    return Chunk(lines, frames.end, frames.damage, dict(watch.seconds))
+    return Chunk(
+        span, lines, frames.end, [Failure("damage", frames.damage)] if frames.damage else [], dict(watch.seconds)
+    )
 
 
 def _localizer(analysis: Analysis) -> Localizer:
@@ -132,8 +134,19 @@ def _line(
     middle = place(min(sighting.start + 1, (sighting.start + sighting.end) / 2))
     box = Box(*(min(max(float(side), 0), 1) for side in middle))
     return Piece(
-        *(round(float(sighting.start), 3), round(float(sighting.end), 3), box.left, box.top, box.width, box.height),
-        *(sighting.motion, confidence, crops.encode(crop), text, text_confidence, engine),
+        start=round(float(sighting.start), 3),
+        end=round(float(sighting.end), 3),
+        left=box.left,
+        top=box.top,
+        width=box.width,
+        height=box.height,
+        motion=sighting.motion,
+        confidence=confidence,
+        image=crops.encode(crop),
+        text=text,
+        text_confidence=text_confidence,
+        ocr_engine=engine,
+        tried_by=engine and engine_version(analysis),
         first=place(max(sighting.start, start)),
         last=place(min(sighting.end, end)),
         wanders=sighting.wanders,

@@ -1,35 +1,19 @@
 """Join what is one appearance of one line: across chunk boundaries, and wherever tracking lost hold for a moment."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import pairwise
 
 from rapidfuzz import fuzz
 
 from indexer.line import Line
+from indexer.pipeline.records import Chunk, Piece
 from indexer.vision.box import Box
 
 BRIEF_GAP, WANDERING_GAP = 0.32, 1.5
 """Seconds that a line may be away and still count as the same appearance."""
 FAIR, SURE = 0.93, 0.985
 _NO_FIGURES = str.maketrans("", "", "0123456789")
-
-
-@dataclass(kw_only=True)
-class Piece(Line):
-    """A line as one chunk saw it. Its boxes, in fractions of the frame, are from its first and last time there."""
-
-    first: Box
-    last: Box
-    wanders: bool = False
-
-
-@dataclass
-class Chunk:
-    lines: list[Piece]
-    end: float
-    damage: str | None = None
-    cpu: dict[str, float] = field(default_factory=dict)
 
 
 def stitch(chunks: Sequence[Chunk]) -> list[Line]:

@@ -1,24 +1,36 @@
-"""Segments on disk. Each is named after the shards it was built from, so a stale one is never opened."""
+"""Segments on disk. Each is named after the shards it was built from, so a stale one is never opened.
+
+A segment's file ends in a checksum. Reading all of a large cache would take longer than a search, so a file is checked
+when it has changed and once a day, and an empty file beside it says that this was done.
+"""
 
 import hashlib
+import mmap
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+import time
+import zlib
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import pyarrow as pa
 from platformdirs import user_cache_path
 
-from indexer.errors import IndexerError
 from indexer.search.segment import Segment, build_segment
 from indexer.store import Index
-from indexer.store.index import read_shard
 from indexer.store.schema import LINES
+from indexer.store.shards import read_shard
 
-LAYOUT = 1
+LAYOUT = 2
 """Raise this with any change to what a segment holds, and every cache rebuilds itself."""
 
 SHARDS_IN_A_SEGMENT = 5
+CHECK_EVERY_SECONDS = 86400
+LOCK_WAIT_SECONDS = 60
+"""A lock only saves two searches from building the same thing, and on some file systems it outlives its holder."""
+
+_CHECKSUM_BYTES = 8
 
 
 def stamp(shards: Sequence[Path]) -> str:
@@ -27,28 +39,74 @@ def stamp(shards: Sequence[Path]) -> str:
     return _digest(repr((LAYOUT, LINES.names, states)).encode())
 
 
-def current_segments(index: Index, known: dict[str, Segment]) -> dict[str, Segment]:
-    """The segments of the index as it is now, by name and in order: taken from `known`, opened, or else built."""
-    wanted = {f"{stamp(group)}.arrow": group for group in _groups(index.shards("lines"))}
-    folders = cache_folders(index)
-    found = {name: known.get(name) or _open(name, folders) for name in wanted}
-    if not all(found.values()):
-        from tqdm import tqdm  # most searches build nothing, and need not wait for this
+class Cache:
+    """An index's segments: in the index, where its users share them, or else among this user's own caches."""
 
-        with _locked(folders) as folder:
-            for stale in folder.glob("*.arrow"):
-                if stale.name not in wanted:
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self.folders = [
+            index.folder / ".cache",
+            user_cache_path("indexer") / _digest(os.fsencode(index.folder.resolve())),
+        ]
+        self._open: dict[str, tuple[Segment, Path | None]] = {}
+        """By name, each segment and the mark of its file as it was opened; None for one that is not in a folder."""
+
+    def segments(self) -> list[Segment]:
+        """Those of the index as it is now, in order."""
+        wanted = {stamp(group): group for group in _groups(self._index.shards("lines"))}
+        self._open = {name: held for name, held in self._open.items() if name in wanted and _is_current(held[1])}
+        if missing := [name for name in wanted if not self._found(name)]:
+            from tqdm import tqdm  # most searches build nothing, and need not wait for this
+
+            with self._locked():
+                self._remove_all_but(set(wanted))
+                for name in tqdm(missing, "Preparing to search", unit="part", delay=1, leave=False, disable=None):
+                    if not self._found(name):
+                        self._build(name, wanted[name])
+        return [self._open[name][0] for name in wanted]
+
+    def _found(self, name: str) -> bool:
+        for folder in self.folders:
+            if name not in self._open:
+                with suppress(OSError, ValueError, pa.ArrowException):
+                    self._open[name] = _opened(folder / f"{name}.arrow")
+        return name in self._open
+
+    def _build(self, name: str, shards: list[Path]) -> None:
+        import tempfile
+
+        stored = build_segment(pa.concat_tables(read_shard(shard, LINES.names) for shard in shards))
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_file(sink, stored.schema) as writer:
+            writer.write_batch(stored)
+        content = sink.getvalue()
+        for folder, mode in zip(self.folders, (0o777, 0o700), strict=True):
+            with suppress(OSError):  # it is read-only, or its disk is full
+                folder.mkdir(mode, parents=True, exist_ok=True)
+                _save(folder / f"{name}.arrow", content)
+                self._open[name] = _opened(folder / f"{name}.arrow")
+                return
+        self._open[name] = Segment(content), None
+        with suppress(OSError), tempfile.TemporaryFile() as file:  # a mapped file outlives its name, and spares memory
+            file.write(content)
+            file.flush()
+            self._open[name] = Segment(_mapped(file)), None
+
+    def _remove_all_but(self, names: set[str]) -> None:
+        for folder in self.folders:
+            for file in folder.glob("*.*"):
+                if file.suffix != ".lock" and (
+                    file.name.partition(".")[0] not in names or file.suffix == ".unfinished"
+                ):
                     with suppress(OSError):  # Windows keeps a file that another search has open
-                        stale.unlink()
-            missing = [name for name, segment in found.items() if not segment]
-            for name in tqdm(missing, "Preparing to search", unit="part", delay=1, leave=False, disable=None):
-                found[name] = _open(name, folders) or _build(folder / name, wanted[name])
-    return {name: segment for name, segment in found.items() if segment}
+                        file.unlink()
 
+    def _locked(self) -> AbstractContextManager[object]:
+        from filelock import FileLock
 
-def cache_folders(index: Index) -> list[Path]:
-    """In the index, where all its users share it; for someone who may not write there, among their own caches."""
-    return [index.folder / ".cache", user_cache_path("indexer") / _digest(os.fsencode(index.folder.resolve()))]
+        with suppress(OSError):  # it is read-only, or the wait is over
+            return FileLock(self.folders[0] / "build.lock").acquire(LOCK_WAIT_SECONDS)
+        return nullcontext()
 
 
 def _groups(shards: list[Path]) -> list[list[Path]]:
@@ -58,50 +116,49 @@ def _groups(shards: list[Path]) -> list[list[Path]]:
     return groups + [[shard] for shard in shards[settled:]]
 
 
-def _open(name: str, folders: list[Path]) -> Segment | None:
-    for folder in folders:
-        with suppress(OSError, ValueError, pa.ArrowException):
-            return Segment(folder / name)
-    return None
-
-
-def _build(path: Path, shards: list[Path]) -> Segment:
-    stored = build_segment(pa.concat_tables(read_shard(shard, LINES.names) for shard in shards))
-    unfinished = path.with_name("unfinished.arrow")
+def _save(path: Path, content: pa.Buffer) -> None:
+    unfinished = path.with_suffix(f".{os.urandom(8).hex()}.unfinished")
     try:
         with unfinished.open("wb") as file:
-            with pa.ipc.new_file(file, stored.schema) as writer:
-                writer.write_batch(stored)
-            file.flush()
-            os.fsync(file.fileno())
+            file.writelines([content, _checksum(memoryview(content))])
         unfinished.replace(path)
-    except OSError as error:
+    finally:
         unfinished.unlink(missing_ok=True)
-        raise IndexerError(f"cannot write the search cache in {path.parent}: {error.strerror or error}") from error
-    return Segment(path)
 
 
-@contextmanager
-def _locked(folders: list[Path]) -> Iterator[Path]:
-    """The first of the folders that can be written to, once no other search is writing there."""
-    import tempfile
+def _opened(path: Path) -> tuple[Segment, Path]:
+    mark = _mark(path)
+    with path.open("rb") as file:
+        content = _mapped(file)
+    if not mark.exists():
+        if _checksum(memoryview(content)[:-_CHECKSUM_BYTES]) != content[-_CHECKSUM_BYTES:]:
+            raise ValueError(f"{path} is damaged")
+        with suppress(OSError):
+            for old in path.parent.glob(f"{path.stem}.*.checked"):
+                old.unlink()
+            mark.touch()
+    return Segment(content, len(content) - _CHECKSUM_BYTES), mark
 
-    from filelock import FileLock
 
-    shared, own = folders
-    for folder, mode in ((shared, 0o777), (own, 0o700)):
-        try:
-            folder.mkdir(mode, parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=folder).close()
-            lock = FileLock(folder / "lock").acquire()
-        except OSError:
-            continue
-        with lock:
-            yield folder
-        return
-    # A container may have neither. A mapped file outlives its name, so this serves one process.
-    with tempfile.TemporaryDirectory(prefix="indexer-", ignore_cleanup_errors=True) as scratch:
-        yield Path(scratch)
+def _mark(path: Path) -> Path:
+    """The file whose presence says that `path`, as it is now, has been checked lately."""
+    status = path.stat()
+    state = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, time.time() // CHECK_EVERY_SECONDS
+    return path.with_suffix(f".{_digest(repr(state).encode())}.checked")
+
+
+def _is_current(mark: Path | None) -> bool:
+    with suppress(OSError):
+        return mark is None or mark == _mark(mark.with_suffix("").with_suffix(".arrow"))
+    return False
+
+
+def _mapped(file: BinaryIO) -> mmap.mmap:
+    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def _checksum(content: memoryview) -> bytes:
+    return zlib.crc32(content).to_bytes(_CHECKSUM_BYTES)
 
 
 def _digest(data: bytes) -> str:

@@ -1,5 +1,6 @@
 """What searches and exports need to know of the videos."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +11,7 @@ from indexer.search.columns import scalar, strings
 from indexer.store import Index
 from indexer.times import timecode_at
 
-_COLUMNS = ["video_id", "status", "unread", "timecode", "frame_rate"]
+_COLUMNS = ["video_id", "status", "unread", "unreadable", "timecode", "timecode_rate"]
 _DETAILS = ["video_id", "path", "status", "error", "duration", "lines", "lines_shard", "crops_shard"]
 
 
@@ -27,20 +28,15 @@ class Catalogue:
             (statuses.get("failed"), "file", "failed"),
             (statuses.get("partial"), "file", "read only in part"),
             (pc.sum(self._videos["unread"]).as_py(), "line", "unread"),
+            (pc.sum(self._videos["unreadable"]).as_py(), "line", "unreadable"),
         ]
         told = ", ".join(f"{counted(count, noun)} {state}" for count, noun, state in gaps if count)
         return f"Part of the archive is not searchable: {told}. See `indexer status`." if told else None
 
     def with_timecodes(self, lines: pa.Table) -> pa.Table:
-        """`lines` with the source's timecode at each one's start, which is null where the source has none."""
         videos = self._videos.filter(pc.is_in(self._videos["video_id"], pc.unique(lines["video_id"])))
-        clocks = {row["video_id"]: (row["timecode"], row["frame_rate"]) for row in videos.drop_null().to_pylist()}
-        if not clocks:
-            return lines.append_column("timecode", pa.nulls(len(lines), pa.string()))
-        rows = zip(lines["video_id"].to_pylist(), lines["start"].to_pylist(), strict=True)
-        codes = strings([timecode_at(start, *clocks.get(video, (None, None))) or "" for video, start in rows])
-        known = pc.not_equal(codes, scalar(""))
-        return lines.append_column("timecode", pc.if_else(known, codes, pa.nulls(len(lines), pa.string())))
+        clocks = {row["video_id"]: (row["timecode"], row["timecode_rate"]) for row in videos.drop_null().to_pylist()}
+        return with_timecodes(lines, clocks)
 
     @cached_property
     def details(self) -> pa.Table:
@@ -54,6 +50,16 @@ class Catalogue:
     @cached_property
     def _rows(self) -> dict[str, int]:
         return {video_id: row for row, video_id in enumerate(self.details["video_id"].to_pylist())}
+
+
+def with_timecodes(lines: pa.Table, clocks: Mapping[str, tuple[str | None, float | None]]) -> pa.Table:
+    """`lines` with the source's timecode at each one's start. `clocks` has the first and the rate, by `video_id`."""
+    unknown = pa.nulls(len(lines), pa.string())
+    if not clocks:
+        return lines.append_column("timecode", unknown)
+    rows = zip(lines["video_id"].to_pylist(), lines["start"].to_pylist(), strict=True)
+    codes = strings([timecode_at(start, *clocks.get(video, (None, None))) or "" for video, start in rows])
+    return lines.append_column("timecode", pc.if_else(pc.not_equal(codes, scalar("")), codes, unknown))
 
 
 def counted(count: int, noun: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from indexer.errors import UsageError
-from indexer.search.cache import current_segments, stamp
+from indexer.search.cache import Cache, stamp
 from indexer.search.catalogue import Catalogue
 from indexer.search.hits import Hits
 from indexer.search.query import Filters, Query, parse_filters, parse_query
@@ -48,7 +48,7 @@ class Searcher:
 
     def __init__(self, folder: str | os.PathLike[str]):
         self.index = Index(folder)
-        self._segments: dict[str, Segment] = {}
+        self._cache = Cache(self.index)
         self._catalogue: tuple[object, Catalogue] | None = None
         self._building = threading.Lock()
 
@@ -57,8 +57,7 @@ class Searcher:
 
     def segments(self) -> list[Segment]:
         with self._building:
-            self._segments = current_segments(self.index, self._segments)
-            return list(self._segments.values())
+            return self._cache.segments()
 
     def catalogue(self) -> Catalogue:
         self.index = index = Index(self.index.folder)

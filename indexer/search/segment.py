@@ -2,7 +2,6 @@
 
 import mmap
 from collections.abc import Mapping
-from pathlib import Path
 from zlib import crc32
 
 import numpy as np
@@ -17,16 +16,15 @@ from indexer.search.vocabulary import Vocabulary, signatures
 FIXTURE_SECONDS = 120
 """A line that stays longer is part of the set, like a channel's name."""
 
-_REPEATED = ("video_id", "path", "motion", "ocr_engine")
+_REPEATED = ("video_id", "path", "motion", "ocr_engine", "tried_by")
 
 
 class Segment:
     """Lines that have words, caption by caption. Their words, counted straight through, are at *positions*."""
 
-    def __init__(self, path: Path):
-        with path.open("rb") as file:
-            self._mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        stored = pa.ipc.open_file(pa.py_buffer(self._mapped)).get_batch(0)
+    def __init__(self, content: mmap.mmap | pa.Buffer, length: int | None = None):
+        self._content = content
+        stored = pa.ipc.open_file(pa.py_buffer(content)[:length]).get_batch(0)
         parts = {name: stored.column(name).values for name in stored.schema.names}
         self.lines = pa.RecordBatch.from_struct_array(parts["lines"])
         keywords = self.lines.column("keywords")
@@ -48,8 +46,8 @@ class Segment:
 
     def release(self) -> None:
         """Hand the pages read so far back to the system's file cache, or they would add up as this process's memory."""
-        if hasattr(mmap, "MADV_DONTNEED"):
-            self._mapped.madvise(mmap.MADV_DONTNEED)
+        if isinstance(self._content, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+            self._content.madvise(mmap.MADV_DONTNEED)
 
     def positions(self, costs: Mapping[int, int]) -> tuple[Array, Array]:
         """Every position of some words, given by number with a cost each, and the cost at each position."""
@@ -104,7 +102,8 @@ def _whole(column: pa.ChunkedArray) -> pa.Array:
 
 
 def _in_captions(columns: dict[str, pa.Array]) -> tuple[Array, Array]:
-    video = as_numpy(columns["video_id"].indices)
+    programme = as_numpy(columns["programme"]) * as_numpy(columns["programme"].is_valid())
+    video = as_numpy(columns["video_id"].indices).astype(np.int64) << 32 | programme  # no caption spans two programmes
     start, *rest = (as_numpy(columns[name]) for name in ("start", "end", "left", "top", "width", "height"))
     motion = as_numpy(columns["motion"].indices)
     moves = [as_numpy(pc.equal(columns["motion"].dictionary, kind))[motion] for kind in strings(["static", "roll"])]

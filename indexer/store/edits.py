@@ -1,57 +1,61 @@
-"""What a commit does to one shard of `lines` or `crops`."""
+"""What a commit does to one shard. Columns that someone else has added are kept."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import pyarrow as pa
 
-from indexer.store.rows import to_table
-from indexer.store.schema import LINES
-from indexer.words import keywords
+from indexer.readings import Reading
+from indexer.store.rows import from_text, to_table, videos_table
+from indexer.store.schema import LINES, Video
 
 
 @dataclass
 class Edit:
+    """For a shard of `lines` or `crops`."""
+
     dropped: set[str] = field(default_factory=set)
     """The videos whose stored rows go."""
     added: dict[str, pa.Table] = field(default_factory=dict)
     """New rows, by `video_id`."""
     paths: dict[str, str] = field(default_factory=dict)
     """New paths, by `video_id`."""
-    readings: dict[str, tuple[str | None, float | None, str]] = field(default_factory=dict)
-    """New text, confidence and engine, by `line_id`."""
+    readings: dict[str, Reading] = field(default_factory=dict)
+    """By `line_id`."""
 
     def apply(self, shard: pa.Table) -> pa.Table:
+        import pyarrow.compute as pc  # slow to import, and a night with nothing new has no use for it
+
         if self.dropped:
-            shard = _without(shard, self.dropped)
-        shard = pa.concat_tables([shard, *self.added.values()])
+            shard = shard.filter(pc.invert(pc.is_in(shard["video_id"], pa.array(self.dropped, pa.string()))))
+        shard = pa.concat_tables([shard, *self.added.values()], promote_options="default")
         if self.paths:
-            shard = _updated(shard, ["video_id", "path"], self.paths.items())
+            paths = {"video_id": list(self.paths), "path": list(self.paths.values())}
+            shard = _updated(shard, "video_id", to_table(paths, LINES))
         if self.readings:
-            rows = ((line_id, *reading, keywords(reading[0])) for line_id, reading in self.readings.items())
-            shard = _updated(shard, ["line_id", "text", "text_confidence", "ocr_engine", "keywords"], rows)
+            columns = {name: [getattr(each, name) for each in self.readings.values()] for name in Reading._fields}
+            columns |= from_text(columns["text"]) | {"line_id": list(self.readings)}
+            shard = _updated(shard, "line_id", to_table(columns, LINES))
         return shard
 
 
-def _rows(columns: list[str], values: Iterable[tuple[object, ...]]) -> pa.Table:
-    schema = pa.schema([LINES.field(name) for name in columns])
-    return to_table((dict(zip(columns, row, strict=True)) for row in values), schema)
-
-
-def _without(shard: pa.Table, video_ids: set[str]) -> pa.Table:
-    import pyarrow.compute as pc  # slow to import, and a run that only adds has no use for it
-
-    unwanted = _rows(["video_id"], zip(video_ids))["video_id"]
-    return shard.filter(pc.invert(pc.is_in(shard["video_id"], unwanted)))
-
-
-def _updated(shard: pa.Table, columns: list[str], values: Iterable[tuple[object, ...]]) -> pa.Table:
-    """The first of `columns` is the key that finds the rows, and the others are set."""
+def replaced_videos(shard: pa.Table, videos: Sequence[Video]) -> pa.Table:
+    """A shard of `videos` with these rows in place of its own."""
     import pyarrow.compute as pc
 
-    changes = _rows(columns, values)
-    source = pc.index_in(shard[columns[0]], changes[columns[0]])
-    for name in columns[1:]:
+    rows = videos_table(videos)
+    source = pc.index_in(rows["video_id"], shard["video_id"])
+    for name in shard.column_names[len(Video._fields) :]:
+        rows = rows.append_column(name, shard[name].take(source))
+    return rows
+
+
+def _updated(shard: pa.Table, key: str, changes: pa.Table) -> pa.Table:
+    """`shard` with the other columns of `changes` set in the rows that `key` finds."""
+    import pyarrow.compute as pc
+
+    source = pc.index_in(shard[key], changes[key])
+    for name in changes.drop_columns(key).column_names:
         column = pc.if_else(pc.is_valid(source), changes[name].take(source), shard[name])
         shard = shard.set_column(shard.schema.get_field_index(name), name, column)
     return shard

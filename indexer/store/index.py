@@ -1,4 +1,4 @@
-"""Reading an index. This takes no lock, writes nothing and does not import pandas."""
+"""Reading an index. This takes no lock and writes nothing."""
 
 import json
 import os
@@ -12,7 +12,9 @@ import pyarrow.parquet as pq
 
 from indexer.errors import IndexerError, UsageError
 from indexer.store.paths import real_path
+from indexer.store.rows import as_videos
 from indexer.store.schema import FORMAT_VERSION, TABLES, Video
+from indexer.store.shards import list_shards, read_shard, shard_path
 
 MANIFEST = "index.json"
 
@@ -75,8 +77,8 @@ class Index:
 
     def table(self, table: str, columns: Sequence[str] | None = None) -> pa.Table:
         """A whole table, or some of its columns."""
-        shards = [read_shard(shard, columns) for shard in self.shards(table)]
         schema = pa.schema([TABLES[table].field(name) for name in columns or TABLES[table].names])
+        shards = [read_shard(shard, schema.names) for shard in self.shards(table)]
         return pa.concat_tables(shards) if shards else pa.Table.from_batches([], schema)
 
     def videos(self) -> list[Video]:
@@ -95,29 +97,3 @@ class Index:
                     found = zip(rows["line_id"].to_pylist(), rows["image"], strict=True)
                     images |= {line_id: image.as_py() for line_id, image in found if line_id in wanted}
         return images
-
-
-def shard_path(folder: Path, table: str, number: int) -> Path:
-    return folder / table / f"{number:06}.parquet"
-
-
-def list_shards(folder: Path, table: str) -> dict[int, Path]:
-    return {int(path.stem): path for path in sorted((folder / table).glob("[0-9]" * 6 + ".parquet"))}
-
-
-def read_shard(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
-    """One shard as it is at one moment, whatever a run does to it meanwhile."""
-    with path.open("rb") as handle:  # Arrow itself cannot open a name that is not UTF-8
-        try:
-            return pq.ParquetFile(handle).read(columns, use_threads=False)
-        except (pa.ArrowException, OSError) as error:
-            advice = "restore it, or delete it and the next run indexes its videos again"
-            raise IndexerError(f"cannot read {path} ({str(error).strip()}): {advice}") from error
-
-
-def as_videos(table: pa.Table) -> list[Video]:
-    videos: list[Video] = []
-    for batch in table.select(Video._fields).to_batches():
-        plain = [column.view(pa.int64()) if pa.types.is_timestamp(column.type) else column for column in batch.columns]
-        videos += map(Video._make, zip(*(column.to_pylist() for column in plain), strict=True))
-    return videos

@@ -1,57 +1,56 @@
-"""Python records to Arrow tables.
+"""Python records to Arrow tables, and back."""
 
-`pyarrow.array` imports pandas, which would add a quarter of a second and 50 MB to every run.
-Arrow's JSON reader and its raw buffers do the same work without it.
-"""
-
-import io
-import json
-from array import array
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import fields
-from itertools import accumulate
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.json
 
 from indexer.line import Line
 from indexer.store.schema import CROPS, LINES, VIDEOS, Video
 from indexer.words import keywords
 
+LINE_COLUMNS = [field.name for field in fields(Line) if field.name != "image"]
+FROM_TEXT = {"keywords": keywords}
+"""The columns of `lines` that follow from `text`."""
 
-def to_table(rows: Iterable[Mapping[str, Any]], schema: pa.Schema) -> pa.Table:
+
+def videos_table(videos: Sequence[Video]) -> pa.Table:
+    return to_table({name: [getattr(video, name) for video in videos] for name in Video._fields}, VIDEOS)
+
+
+def as_videos(table: pa.Table) -> list[Video]:
+    videos: list[Video] = []
+    for batch in table.select(Video._fields).to_batches():
+        plain = [column.view(pa.int64()) if pa.types.is_timestamp(column.type) else column for column in batch.columns]
+        videos += map(Video._make, zip(*(column.to_pylist() for column in plain), strict=True))
+    return videos
+
+
+def lines_table(video_id: str, path: str, lines: Sequence[Line]) -> pa.Table:
+    columns = {name: [getattr(line, name) for line in lines] for name in LINE_COLUMNS}
+    columns |= {"video_id": [video_id] * len(lines), "path": [path] * len(lines)}
+    columns["line_id"] = [f"{video_id}-{n:06}" for n in range(len(lines))]
+    return to_table(columns | from_text(columns["text"]), LINES)
+
+
+def crops_table(rows: pa.Table, lines: Sequence[Line]) -> pa.Table:
+    """`rows` are the same lines as a table. Arrow cuts the images into several arrays where one would pass 2 GiB."""
+    images = pa.array([line.image for line in lines], pa.binary())
+    return pa.Table.from_arrays([rows["line_id"], rows["video_id"], images], schema=CROPS)
+
+
+def from_text(texts: Sequence[str | None]) -> dict[str, list[Any]]:
+    return {name: list(map(derive, texts)) for name, derive in FROM_TEXT.items()}
+
+
+def to_table(columns: dict[str, list[Any]], schema: pa.Schema) -> pa.Table:
+    """Some or all of the schema's columns, in its order."""
+    given = [field for field in schema if field.name in columns]
+    arrays = [pa.array(_storable(columns[f.name]) if f.type == pa.string() else columns[f.name], f.type) for f in given]
+    return pa.Table.from_arrays(arrays, schema=pa.schema(given))
+
+
+def _storable(texts: Iterable[str | None]) -> list[bytes | None]:
     """A lone surrogate, which Parquet cannot hold, becomes `?`."""
-    text = "\n".join(map(json.JSONEncoder(ensure_ascii=False, default=float).encode, rows)).encode(errors="replace")
-    if not text:
-        return pa.Table.from_batches([], schema)
-    return pyarrow.json.read_json(
-        io.BytesIO(text),
-        pyarrow.json.ReadOptions(use_threads=False, block_size=min(len(text) + 1, 2**26)),
-        pyarrow.json.ParseOptions(explicit_schema=schema),
-    )
-
-
-def videos_table(videos: Iterable[Video]) -> pa.Table:
-    at = VIDEOS.get_field_index("indexed_at")
-    table = to_table(map(Video._asdict, videos), VIDEOS.set(at, pa.field("indexed_at", pa.int64())))
-    kind = VIDEOS.field(at).type
-    times = [chunk.view(kind) for chunk in table.column(at).chunks]
-    return table.set_column(at, VIDEOS.field(at), pa.chunked_array(times, kind))
-
-
-def lines_and_crops(video: Video, lines: Sequence[Line]) -> tuple[pa.Table, pa.Table]:
-    """A video's rows of `lines` and of `crops`."""
-    owner = {"video_id": video.video_id, "path": video.path}
-    columns = [field.name for field in fields(Line) if field.name != "image"]
-    rows = (
-        {name: getattr(line, name) for name in columns}
-        | owner
-        | {"line_id": f"{video.video_id}-{n:06}", "keywords": keywords(line.text)}
-        for n, line in enumerate(lines)
-    )
-    table = to_table(rows, LINES)
-    offsets = array("i", accumulate((len(line.image) for line in lines), initial=0))
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(line.image for line in lines))]
-    images = pa.Array.from_buffers(pa.binary(), len(lines), buffers)
-    return table, pa.Table.from_arrays([table["line_id"], table["video_id"], images], schema=CROPS)
+    return [None if text is None else text.encode(errors="replace") for text in texts]

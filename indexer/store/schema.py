@@ -4,7 +4,9 @@ from typing import Literal, NamedTuple
 
 import pyarrow as pa
 
-FORMAT_VERSION = 1
+from indexer.failure import Cause
+
+FORMAT_VERSION = 2
 
 LINES = pa.schema(
     [
@@ -23,6 +25,8 @@ LINES = pa.schema(
         ("text_confidence", pa.float32()),
         ("keywords", pa.list_(pa.string())),
         ("ocr_engine", pa.string()),
+        ("tried_by", pa.string()),
+        ("programme", pa.int32()),
     ]
 )
 
@@ -53,11 +57,21 @@ VIDEOS = pa.schema(
         ("crop_bytes", pa.int64()),
         ("lines_shard", pa.int32()),
         ("crops_shard", pa.int32()),
+        ("timecode_rate", pa.float64()),
+        ("unreadable", pa.int64()),
+        ("cause", pa.string()),
+        ("traceback", pa.string()),
     ]
 )
 
 TABLES = {"crops": CROPS, "lines": LINES, "videos": VIDEOS, "skipped": VIDEOS}
 """In the order of a commit. `skipped` remembers files that hold no video, so that they are opened only once."""
+
+ADDED_IN_FORMAT_2: dict[str, set[str]] = {
+    "crops": set(),
+    "lines": {"tried_by", "programme"},
+    **{table: {"timecode_rate", "unreadable", "cause", "traceback"} for table in ("videos", "skipped")},
+}
 
 Status = Literal["ok", "partial", "failed", "missing", "skipped"]
 
@@ -82,7 +96,7 @@ class Video(NamedTuple):
     mtime_ns: int = 0
     fingerprint: str | None = None
     retry: bool = False
-    """It failed for a cause that may pass."""
+    """It failed, wholly or in part, for a cause that may pass, and the next run tries again."""
     redo: bool = False
     """A `--redo` has selected it and not yet reached it."""
     last_status: Status | None = None
@@ -92,3 +106,7 @@ class Video(NamedTuple):
     crop_bytes: int = 0
     lines_shard: int | None = None
     crops_shard: int | None = None
+    timecode_rate: float | None = None
+    unreadable: int = 0
+    cause: Cause | None = None
+    traceback: str | None = None

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from itertools import count, groupby
@@ -10,29 +10,27 @@ from operator import attrgetter
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
 from indexer.errors import IndexerError, UsageError
 from indexer.line import Line
+from indexer.readings import Reading
 from indexer.store.commit import durable, recover, transaction
-from indexer.store.edits import Edit
-from indexer.store.index import MANIFEST, Manifest, as_videos, list_shards, read_shard, shard_path
-from indexer.store.rows import lines_and_crops, videos_table
-from indexer.store.schema import TABLES, Video
+from indexer.store.edits import Edit, replaced_videos
+from indexer.store.index import MANIFEST, Manifest
+from indexer.store.rows import as_videos, crops_table, lines_table
+from indexer.store.schema import ADDED_IN_FORMAT_2, FORMAT_VERSION, TABLES, Video
+from indexer.store.shards import list_shards, read_shard, shard_path, write_shard
 
 Shard = tuple[str, int]
 
 CAPACITY = {"crops": 32 * 2**20, "lines": 100_000, "videos": 5_000, "skipped": 5_000}
 """A shard this full takes no more videos: bytes of images for `crops`, rows for the rest."""
 
-CROPS_IN_A_GROUP = 256
-"""Showing one crop reads its whole row group."""
-
 
 @contextmanager
 def open_writer(folder: Path) -> Iterator["Writer"]:
-    """Hold the index's lock, which the system frees when the process ends, however it ends."""
+    """Hold the index's lock. Where the file system has locks, it is freed when the process ends, however it ends."""
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"the index {folder} is not a folder")
     fresh = not folder.exists()
@@ -40,7 +38,12 @@ def open_writer(folder: Path) -> Iterator["Writer"]:
     try:
         held = FileLock(folder / ".lock").acquire(blocking=False)
     except Timeout:
-        raise IndexerError(f"another run is already writing to the index in {folder}") from None
+        raise IndexerError(
+            f"another run is already writing to the index in {folder}. If none is, on any machine, "
+            f"then this file system has kept the lock of one that was killed: delete {folder / '.lock'}"
+        ) from None
+    except OSError as error:
+        raise IndexerError(f"cannot lock the index in {folder}: {error.strerror or error}") from error
     try:
         with held:
             if (folder / MANIFEST).exists():
@@ -65,6 +68,8 @@ class Writer:
         self.manifest = replace(self._saved or Manifest())
         self.videos: dict[str, Video] = {}
         """Every known file, by `video_id`."""
+        self.strays: dict[str, set[Shard]] = {}
+        """By `video_id`, the shards with rows that no video owns. They stay until that video is stored again."""
         self._home: dict[str, Shard] = {}
         self._fill: Counter[Shard] = Counter()
         self._edits: defaultdict[Shard, Edit] = defaultdict(Edit)
@@ -72,15 +77,21 @@ class Writer:
         for table in ("videos", "skipped"):
             for number, path in list_shards(folder, table).items():
                 self._enter(as_videos(read_shard(path)), (table, number))
+        if self.manifest.format < FORMAT_VERSION:  # shards are upgraded as they are read, so only need writing back
+            self.manifest.format = FORMAT_VERSION
+            outdated = [table for table, added in ADDED_IN_FORMAT_2.items() if added]
+            self._changed |= {(table, number) for table in outdated for number in list_shards(folder, table)}
 
     def put(self, video: Video, lines: Sequence[Line], replaces: Video | None = None) -> None:
         """Store a video with its lines. They take the place of `replaces`, in its shards, in the same step."""
         home = self._home[replaces.video_id] if replaces else None
         if replaces:
             self.remove(replaces)
+        self.drop_strays(video.video_id)
         video = video._replace(
             lines=len(lines),
             unread=sum(line.ocr_engine is None for line in lines),
+            unreadable=sum(_is_unreadable(line.reading) for line in lines),
             crop_bytes=sum(len(line.image) for line in lines),
             lines_shard=None,
             crops_shard=None,
@@ -90,8 +101,9 @@ class Writer:
             lines_shard = self._open("lines") if old.lines_shard is None else old.lines_shard
             crops_shard = self._open("crops") if old.crops_shard is None else old.crops_shard
             video = video._replace(lines_shard=lines_shard, crops_shard=crops_shard)
-            for shard, rows in zip(_shards_of(video), lines_and_crops(video, lines), strict=True):
-                self._edits[shard].added[video.video_id] = rows
+            rows = lines_table(video.video_id, video.path, lines)
+            self._edits["lines", lines_shard].added[video.video_id] = rows
+            self._edits["crops", crops_shard].added[video.video_id] = crops_table(rows, lines)
         self._place(video, home)
 
     def update(self, video: Video) -> None:
@@ -108,16 +120,23 @@ class Writer:
             self._edits[shard].dropped.add(video.video_id)
         self._leave(self.videos[video.video_id])
 
-    def fill(self, video_id: str, readings: Mapping[str, tuple[str | None, float | None, str]], unread: int) -> None:
-        """Give lines their text, confidence and engine, by `line_id`. `unread` of them had not been tried before."""
+    def fill(self, video_id: str, line_id: str, old: Reading, new: Reading) -> None:
+        """Change a line's reading."""
         video = self.videos[video_id]
         assert video.lines_shard is not None
-        self._edits["lines", video.lines_shard].readings.update(readings)
-        self.update(video._replace(unread=video.unread - unread))
+        self._edits["lines", video.lines_shard].readings[line_id] = new
+        unread = video.unread + (new.ocr_engine is None) - (old.ocr_engine is None)
+        unreadable = video.unreadable + _is_unreadable(new) - _is_unreadable(old)
+        self.update(video._replace(unread=unread, unreadable=unreadable))
 
-    def drop_strays(self, shard: Shard, video_ids: set[str]) -> None:
-        """Remove rows that no video owns."""
-        self._edits[shard].dropped |= video_ids
+    def adopt(self, video: Video) -> None:
+        """Enter a video whose rows are there already, as strays."""
+        self.strays[video.video_id] -= set(_shards_of(video))
+        self._place(video, None)
+
+    def drop_strays(self, video_id: str) -> None:
+        for shard in self.strays.pop(video_id, ()):
+            self._edits[shard].dropped.add(video_id)
 
     def commit(self) -> None:
         if not self._edits and not self._changed and self.manifest == self._saved:
@@ -141,12 +160,12 @@ class Writer:
 
     def _new_shards(self) -> Iterator[tuple[Shard, pa.Table]]:
         for shard in sorted(self._changed | set(self._edits)):
-            table = shard[0]
+            table, path = shard[0], shard_path(self.folder, *shard)
+            stored = read_shard(path) if path.exists() else pa.Table.from_batches([], TABLES[table])
             if table in ("videos", "skipped"):
-                yield shard, videos_table(self.videos[key] for key, home in self._home.items() if home == shard)
+                videos = [self.videos[key] for key, home in self._home.items() if home == shard]
+                yield shard, replaced_videos(stored, videos)
             else:
-                path = shard_path(self.folder, *shard)
-                stored = read_shard(path) if path.exists() else pa.Table.from_batches([], TABLES[table])
                 yield shard, self._edits[shard].apply(stored)
 
     def _open(self, table: str) -> int:
@@ -180,15 +199,11 @@ class Writer:
                 self._fill[table, number] += sign * sum(map(attrgetter(amount), neighbours))
 
 
+def _is_unreadable(reading: Reading) -> bool:
+    return reading.text is None and reading.ocr_engine is not None
+
+
 def _shards_of(video: Video) -> list[Shard]:
     if video.lines_shard is None or video.crops_shard is None:
         return []
     return [("lines", video.lines_shard), ("crops", video.crops_shard)]
-
-
-def write_shard(table: str, rows: pa.Table, file: object) -> None:
-    if table == "crops":  # the images are compressed already
-        options = {"row_group_size": CROPS_IN_A_GROUP, "write_statistics": ["line_id"], "use_dictionary": ["video_id"]}
-        pq.write_table(rows, file, compression={"line_id": "zstd", "video_id": "zstd", "image": "none"}, **options)
-    else:
-        pq.write_table(rows, file, compression="zstd")

@@ -15,7 +15,7 @@ from rapidfuzz.distance import LCSseq, Levenshtein
 
 from indexer.errors import UsageError
 from indexer.store import Index
-from indexer.store.index import read_shard
+from indexer.store.shards import read_shard
 from indexer.training.labels import Label, by_video, letters, likeness, read_labels
 from indexer.vision.box import Box
 from indexer.words import keywords
@@ -83,6 +83,8 @@ def evaluate(
             raise UsageError(f"{path} has unread lines, and labels without boxes need text: run `indexer ocr` first")
         matches = _match(lines, rows)
         for line, found in zip(lines, matches, strict=True):
+            if not line.text:  # its rows are neither right nor wrong, nor extra
+                continue
             readings = [row.text or "" for row in found]
             # Pieces side by side add up to the line; pieces in time each repeat it.
             reading = min([*readings, " ".join(readings)], key=lambda text: _letter_errors(text, line.text))

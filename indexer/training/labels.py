@@ -12,6 +12,7 @@ from typing import NamedTuple
 from rapidfuzz import fuzz
 
 from indexer.errors import UsageError
+from indexer.export.formats import unguarded
 from indexer.times import parse_time
 from indexer.vision.box import Box
 from indexer.words import keywords
@@ -22,7 +23,10 @@ _NUMBER = r"-?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?"
 
 
 class Label(NamedTuple):
-    """Times are in seconds and the box in fractions of the frame. Empty text marks a video that has none."""
+    """Times are in seconds and the box in fractions of the frame.
+
+    With no text, it is a line that nobody has read, or, with no times either, marks a video that has none.
+    """
 
     path: str
     start: float
@@ -66,7 +70,7 @@ def by_video(labels: Iterable[Label]) -> dict[str, list[Label]]:
     """Each labelled video's lines, which may be none."""
     videos: dict[str, list[Label]] = defaultdict(list)
     for label in labels:
-        videos[label.path] += [label] if label.text else []
+        videos[label.path] += [label] if label.end else []
     return dict(videos)
 
 
@@ -90,13 +94,15 @@ def _label(header: list[str], cells: list[str]) -> Label:
         if header.count(name) > 1:
             raise ValueError(f"two columns are called {name}")
     row = defaultdict(str, zip(header, cells, strict=False))
+    if row["line_id"]:  # an export, which keeps spreadsheets from taking a cell for a formula
+        row["path"], row["text"] = unguarded(row["path"]), unguarded(row["text"])
     path = re.sub(r"\\(?!x[0-9a-f]{2})", "/", row["path"]).removeprefix("./")
     text = unicodedata.normalize("NFC", " ".join(row["text"].split()))
     if not path:
         raise ValueError("the path is empty")
     if not (text or parse_time(row["start"]) or row["left"]):
         return Label(path, 0.0, 0.0, "")
-    if not text:
+    if not (text or row["left"]):
         raise ValueError("the text is empty; for a video without text, leave start and end empty too")
     start, end = parse_time(row["start"]), parse_time(row["end"])
     if start is None or end is None:
@@ -104,7 +110,7 @@ def _label(header: list[str], cells: list[str]) -> Label:
     if end <= start:
         raise ValueError(f"the end, {row['end']}, is not after the start, {row['start']}")
     moves = row["motion"].casefold() in ("crawl", "roll")
-    box = None if moves else _box([row[name] for name in PLACE])
+    box = None if moves and text else _box([row[name] for name in PLACE])
     return Label(path, start, end, text, box, moves)
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from indexer.errors import UndecodableError
+from indexer.errors import NoVideoError as NoVideoError
 
 VIDEO_EXTENSIONS = frozenset(
     f".{extension}"
@@ -17,10 +17,6 @@ IMAGE_EXTENSIONS = frozenset({".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", 
 
 MAX_VIDEO_PIXELS = 8192 * 4320
 MAX_IMAGE_PIXELS = 80_000_000
-
-
-class NoVideoError(UndecodableError):
-    """A sound file, perhaps with cover art: there is nothing to index, and nothing is wrong."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +35,8 @@ class VideoInfo:
     seekable: bool = True
     """Whether the file may be cut into chunks."""
 
+    programme: int | None = None
+    timecode_rate: float | None = None
     still: bool = False
     """An image file, read as one frame that lasts a second."""
     stream: int = 0

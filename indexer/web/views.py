@@ -9,14 +9,15 @@ from flask import Flask, abort, render_template, request, url_for
 
 from indexer.arrays import Array
 from indexer.errors import UsageError
+from indexer.export.formats import source_name
 from indexer.search.catalogue import Catalogue
 from indexer.search.columns import scalar, take
 from indexer.search.filtering import passing_all
 from indexer.search.hits import Hits
 from indexer.search.query import parse_filters, parse_query
 from indexer.search.searcher import Searcher
-from indexer.store.index import read_shard, shard_path
 from indexer.store.schema import LINES
+from indexer.store.shards import read_shard, shard_path
 from indexer.times import precise_clock
 
 VIDEOS_ON_A_PAGE = 10
@@ -128,7 +129,7 @@ def viewed(row: dict[str, Any]) -> dict[str, Any]:
     sure = row["text_confidence"]
     return {
         "text": "\n".join(line["text"] or "" for line in lines),
-        "path": row["path"],
+        "path": source_name(row["path"], row["programme"]),
         "start": row["start"],
         "end": row["end"],
         "time": f"{precise_clock(row['start'])} to {precise_clock(row['end'])}",
@@ -137,6 +138,8 @@ def viewed(row: dict[str, Any]) -> dict[str, Any]:
         "box": {"left": left, "top": top, "width": right - left, "height": bottom - top},
         "page": url_for("video", video_id=video_id, _anchor=row["line_id"]),
         # A line may still be fading in or being typed at its start.
-        "frame": url_for("frame", video_id=video_id, t=round((row["start"] + row["end"]) / 2, 3)),
-        "clip": url_for("clip", video_id=video_id, t=round(row["start"], 3)),
+        "frame": url_for(
+            "frame", video_id=video_id, t=round((row["start"] + row["end"]) / 2, 3), programme=row["programme"]
+        ),
+        "clip": url_for("clip", video_id=video_id, t=round(row["start"], 3), programme=row["programme"]),
     }

@@ -1,0 +1,51 @@
+"""The commands that need no index: `read` and `look`."""
+
+from typing import Any
+
+import click
+
+from indexer.cli import options
+from indexer.errors import printable
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.option(
+    "--format",
+    type=click.Choice(["table", "csv", "jsonl", "srt", "vtt"]),
+    help="[default: the output's extension, or a table to read]",
+)
+@click.option(
+    "--output",
+    default="-",
+    metavar="PATH",
+    help="A file; for the subtitles of several videos, a folder.  [default: standard output]",
+)
+@options.overwrite
+@options.config
+@options.cluster
+@options.engine
+def read(files: tuple[str, ...], format: str | None, output: str, overwrite: bool, **settings: Any) -> None:
+    """Print the text of some videos, or write it as a table or as subtitles. It needs no index.
+
+    Exit codes: 0 done, 1 some file could not be read, or not all of it, 2 wrong usage, 3 could not run.
+    """
+    options.tune(settings["config"])
+    from indexer.export.videos import Output
+    from indexer.jobs.read import read_files
+    from indexer.settings import load_settings
+
+    target = Output(output, format, len(set(files)), overwrite)
+    texts = read_files(files, load_settings(**settings), shown=True)
+    for text in texts:
+        if text.problem:
+            click.echo(printable(f"{'Failed' if text.failed else 'Partial'}: {text.path}: {text.problem}"), err=True)
+        elif not len(text.lines):
+            click.echo(printable(f"No text was found in {text.path}"), err=True)
+    if readable := [text.lines for text in texts if not text.failed]:
+        for file in target.write(readable):
+            click.echo(f"Wrote {printable(str(file))}", err=True)
+    click.get_current_context().exit(0 if all(text.complete and not text.failed for text in texts) else 1)
+
+
+COMMANDS: list[click.Command] = [read]

@@ -1,0 +1,93 @@
+"""`indexer read`: the text of some videos, with no index. The analysis is a run's."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import pyarrow as pa
+
+from indexer.archive.fingerprint import video_ids
+from indexer.errors import IndexerError, UsageError
+from indexer.executor import work_through
+from indexer.jobs.analysing import Analysing, Outcome, Source
+from indexer.jobs.tasks import start_workers
+from indexer.progress import Progress
+from indexer.search.catalogue import with_timecodes
+from indexer.settings import Settings, StrPath, load_settings
+from indexer.store import stored_path
+from indexer.store.rows import lines_table
+
+if TYPE_CHECKING:
+    import pandas
+
+
+class Text(NamedTuple):
+    """What one file gave."""
+
+    path: str
+    lines: pa.Table
+    problem: str | None
+    failed: bool
+    """Whether nothing of it could be read."""
+    complete: bool
+    """Whether all that the file still holds was read."""
+
+
+def read(
+    path: StrPath | Sequence[StrPath],
+    *,
+    config: StrPath | None = None,
+    cluster: str | None = None,
+    workers: int | None = None,
+    ocr: str | None = None,
+    language: str | None = None,
+    progress: bool = False,
+) -> "pandas.DataFrame":
+    """The lines of a video, or of several, with the columns of `lines` and `timecode`.
+
+    Raises an IndexerError for a file that cannot be read, and warns of one that is read only in part.
+    """
+    settings = load_settings(config, cluster=cluster, workers=workers, ocr=ocr, language=language)
+    texts = read_files([path] if isinstance(path, str | os.PathLike) else path, settings, progress)
+    for text in texts:
+        if text.failed:
+            raise IndexerError(f"cannot read {text.path}: {text.problem}")
+        if text.problem:
+            warnings.warn(f"{text.path} is read only in part: {text.problem}", stacklevel=2)
+    return pa.concat_tables(text.lines for text in texts).to_pandas()
+
+
+def read_files(paths: Sequence[StrPath], settings: Settings, shown: bool) -> list[Text]:
+    """In the order given, each file once."""
+    names = list(dict.fromkeys(os.fsdecode(path) for path in paths))
+    if not names:
+        raise UsageError("name a video to read")
+    sources = [Source(file, file.stat().st_size) for file in map(video_file, names)]
+    outcomes: dict[int, Outcome] = {}
+    with (
+        start_workers(settings, settings.analysis, len(sources), [source.file for source in sources]) as executor,
+        closing(Progress("Reading", sum(source.size for source in sources), shown)) as progress,
+    ):
+        work_through(executor, Analysing(sources, settings.analysis, progress, outcomes.__setitem__).next_task)
+    return [_text(stored_path(name), outcomes[number]) for number, name in enumerate(names)]
+
+
+def video_file(path: StrPath) -> Path:
+    file = Path(path).expanduser()
+    if file.is_dir():
+        raise UsageError(f"{path} is a folder: name its videos, or index it with `indexer run --archive`")
+    if not file.exists():
+        raise UsageError(f"there is no file {path}")
+    return file.absolute()
+
+
+def _text(path: str, outcome: Outcome) -> Text:
+    result, video_id = outcome.result, next(video_ids(outcome.fingerprint, path))
+    info = next(iter(outcome.programmes), None)
+    clocks = {video_id: (info.timecode, info.timecode_rate)} if info and info.timecode else {}
+    lines = with_timecodes(lines_table(video_id, path, result.lines), clocks)
+    complete = all(failure.cause == "damage" for failure in result.failures)
+    return Text(path, lines, result.problem, result.failed, complete)

@@ -1,0 +1,23 @@
+"""The last step for a video: its chunks become one result."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import get_args
+
+from indexer.failure import Cause
+from indexer.pipeline.records import Chunk, Result
+from indexer.pipeline.stitch import stitch
+
+
+def finish(chunks: Sequence[Chunk]) -> Result:
+    """`chunks` are in the order of `spans`."""
+    result = Result(cpu=dict(sum((Counter(chunk.cpu) for chunk in chunks), Counter())))
+    for info, its_chunks in groupby(chunks, lambda chunk: chunk.span.info):
+        result.lines += [replace(line, programme=info.programme) for line in stitch(list(its_chunks))]
+    # A file that was cut declares more than it has, and the chunks past its end are empty.
+    result.duration = max((chunk.end for chunk in chunks if chunk.end > chunk.span.start), default=0.0)
+    first = {failure.cause: failure for chunk in reversed(chunks) for failure in reversed(chunk.failures)}
+    result.failures = [first[cause] for cause in get_args(Cause) if cause in first]
+    return result
