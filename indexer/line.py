@@ -28,5 +28,9 @@ class Line:
     programme: int | None = None
 
     @property
+    def duration(self) -> float:
+        return self.end - self.start
+
+    @property
     def reading(self) -> Reading:
         return Reading(self.text, self.text_confidence, self.ocr_engine, self.tried_by)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from indexer.pipeline.records import Chunk, Piece
 from indexer.pipeline.stitch import stitch
 from indexer.vision.box import Box
-from indexer.vision.samples import MEMORY, PERIOD, samples
+from indexer.vision.samples import MEMORY_SECONDS, PERIOD_SECONDS, samples
 
 
 def piece(text, start, end, confidence=1.0, width=0.4):
@@ -51,8 +51,8 @@ def test_every_frame_that_stays_for_a_period_is_sampled_and_memory_is_bounded(ga
     sampled = []
     for sample in samples(frames, 0.02):
         sampled.append(sample.time)
-        assert len(sample.frames) < MEMORY / 0.02
-    held = [frame.time for frame, gap in zip(frames, gaps, strict=False) if gap >= PERIOD]
+        assert len(sample.frames) < MEMORY_SECONDS / 0.02
+    held = [frame.time for frame, gap in zip(frames, gaps, strict=False) if gap >= PERIOD_SECONDS]
     assert {frames[0].time, *held, frames[-1].time} <= set(sampled)
     assert sampled == sorted(set(sampled))
-    assert len(sampled) <= frames[-1].time / PERIOD + 3
+    assert len(sampled) <= frames[-1].time / PERIOD_SECONDS + 3

@@ -88,7 +88,7 @@ class Analysing:
 
     def _on_chunk(self, video: _Begun, span: Span, chunk: Chunk | Failure) -> None:
         if isinstance(chunk, Failure):
-            chunk = Chunk(span, failures=[left_out(chunk, span.start, min(span.end, span.info.duration))])
+            chunk = Chunk(span, failures=[left_out(chunk, span)])
         video.chunks[span] = chunk
         complete = len(video.chunks) == len(video.spans)
         self._advance(self._sources[video.number].size / len(video.spans), max(0, chunk.end - span.start), complete)

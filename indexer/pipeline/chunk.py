@@ -8,27 +8,32 @@ import cv2
 
 from indexer import video
 from indexer.arrays import Grey
-from indexer.failure import Failure
+from indexer.errors import EngineError, UsageError
+from indexer.failure import Failure, failure_of
 from indexer.ocr import crops, load_engine, read_crop
-from indexer.pipeline.records import Chunk, Piece, Span
+from indexer.pipeline.records import Chunk, Piece, Span, left_out
 from indexer.pipeline.stopwatch import Stopwatch
+from indexer.readings import Reading
 from indexer.settings import Analysis
 from indexer.versions import engine_version
+from indexer.vision import trace, tracker
 from indexer.vision.box import Box
 from indexer.vision.localize import find_lines
 from indexer.vision.nets import load_net
 from indexer.vision.refit import refitted
 from indexer.vision.samples import Frame, samples
-from indexer.vision.sighting import WIDE_MARGINS, Sighting
-from indexer.vision.tracker import Localizer, Tracker
+from indexer.vision.sighting import WIDE_MARGIN_HEIGHTS, Sighting
 from indexer.vision.verify import load_verifier
 
-LEAD_IN, OVERRUN = 2.0, 0.8
-"""Seconds that are tracked before and after a chunk, so that its lines can be joined to its neighbours'."""
-LONGEST_ITEM = 90
-"""Seconds for which a ticker item that entered during the chunk is followed after it."""
-SHARED_ENTRY = 0.6
+LEAD_IN_SECONDS, OVERRUN_SECONDS = 2.0, 0.8
+"""Tracked before and after a chunk, so that its lines can be joined to its neighbours'."""
+LONGEST_ITEM_SECONDS = 90
+"""For how long after the chunk a ticker item that entered during it is followed."""
+SHARED_ENTRY_SECONDS = 0.6
 """An item that enters this close to a boundary is kept by both chunks, lest each take it for the other's."""
+BOX_MARGIN_HEIGHTS = (0.05, 0.08)
+BOX_AFTER_SECONDS = 1.0
+"""A line's box is where it was this long after its start, when it has come to rest."""
 
 
 def warm_up(analysis: Analysis) -> None:
@@ -43,10 +48,34 @@ def warm_up(analysis: Analysis) -> None:
 
 
 def analyse_chunk(path: Path, span: Span, analysis: Analysis, pulse: Callable[[], None] = lambda: None) -> Chunk:
-    """The lines on screen in `span`. `pulse` is called whenever there is progress."""
-    info, start, end = span
+    """The lines on screen in `span`. `pulse` is called whenever there is progress.
+
+    If something raises, the chunk has the lines that were finished by then, and says what is left out.
+    """
     warm_up(analysis)
-    watch, lines = Stopwatch(), []
+    chunk, watch = Chunk(span), Stopwatch()
+    try:
+        for sighting, size in _sightings(path, chunk, analysis, watch, pulse):
+            with watch("verify"):
+                verified = _verified(sighting, analysis)
+            if verified:
+                with watch("read"):
+                    chunk.lines.append(_piece(*verified, _reading(verified[0], analysis, chunk), size, span))
+            pulse()
+    except UsageError:
+        raise
+    except Exception as error:
+        chunk.end = max((line.end for line in chunk.lines), default=0.0)
+        chunk.failures.append(left_out(failure_of(error), span))
+    chunk.cpu = dict(watch.seconds)
+    return chunk
+
+
+def _sightings(
+    path: Path, chunk: Chunk, analysis: Analysis, watch: Stopwatch, pulse: Callable[[], None]
+) -> Iterator[tuple[Sighting, tuple[int, int]]]:
+    """The chunk's sightings, each with the size of its frames. Notes in `chunk` how far the frames went."""
+    info, start, end = chunk.span
 
     def decoded(frames: Iterable[video.Frame]) -> Iterator[Frame]:
         source = (frame.to_keep() for frame in frames)
@@ -60,22 +89,26 @@ def analyse_chunk(path: Path, span: Span, analysis: Analysis, pulse: Callable[[]
 
     def localize(grey: Grey, region: Box) -> list[Box]:
         with watch("localize"):
-            return _localizer(analysis)(grey, region)
+            return localizer(analysis)(grey, region)
 
-    with watch("track"), video.read_frames(path, info, max(0, start - LEAD_IN), end + LONGEST_ITEM) as frames:
+    first, last = max(0, start - LEAD_IN_SECONDS), end + LONGEST_ITEM_SECONDS
+    with watch("track"), video.read_frames(path, info, first, last) as frames:
         for size, run in groupby(decoded(frames), lambda frame: frame.size):
-            for sighting in _sightings(run, Tracker(localize, size[1]), 1 / info.frame_rate, end, lambda: frames.end):
-                if _belongs(sighting, start, end) and (line := _line(sighting, size, start, end, analysis, watch)):
-                    lines.append(line)
-                    pulse()
-            if frames.end > end + OVERRUN:
+            follower = tracker.Tracker(localize, size[1])
+            for sighting in _tracked(run, follower, 1 / info.frame_rate, end, lambda: frames.end):
+                if _belongs(sighting, start, end):
+                    yield sighting, size
+            for time in follower.too_dense[:1]:
+                reason = f"a frame at {time:.1f} s is left out: it has more than {tracker.MAX_LINES_A_FRAME:,} lines"
+                chunk.failures.append(Failure("limit", reason))
+            if frames.end > end + OVERRUN_SECONDS:
                 break
-    return Chunk(
-        span, lines, frames.end, [Failure("damage", frames.damage)] if frames.damage else [], dict(watch.seconds)
-    )
+    chunk.end = frames.end if frames.end > start else 0.0
+    if frames.damage:
+        chunk.failures.append(Failure("damage", frames.damage))
 
 
-def _localizer(analysis: Analysis) -> Localizer:
+def localizer(analysis: Analysis) -> tracker.Localizer:
     if analysis.localizer == "net":
         return find_lines
     from indexer.vision import edges
@@ -83,56 +116,69 @@ def _localizer(analysis: Analysis) -> Localizer:
     return edges.find_lines
 
 
-def _sightings(
-    frames: Iterable[Frame], tracker: Tracker, frame_duration: float, end: float, last_frame_end: Callable[[], float]
+def _tracked(
+    frames: Iterable[Frame],
+    follower: tracker.Tracker,
+    frame_duration: float,
+    end: float,
+    last_frame_end: Callable[[], float],
 ) -> Iterator[Sighting]:
     """Track to just past `end`, and then only the ticker items that have already entered."""
     for sample in samples(frames, frame_duration):
-        if sample.time <= end + OVERRUN:
-            yield from tracker.step(sample)
+        if sample.time <= end + OVERRUN_SECONDS:
+            yield from follower.step(sample)
             continue
-        yield from tracker.end_tracks(sample.time)
-        yield from tracker.step_crawls(sample)
-        if tracker.crawls_since() > end + SHARED_ENTRY:
+        yield from follower.end_tracks(sample.time)
+        yield from follower.step_crawls(sample)
+        if follower.crawls_since() > end + SHARED_ENTRY_SECONDS:
             return
-    yield from tracker.end_tracks(last_frame_end())
-    yield from tracker.end_crawls(last_frame_end())
+    yield from follower.end_tracks(last_frame_end())
+    yield from follower.end_crawls(last_frame_end())
 
 
 def _belongs(sighting: Sighting, start: float, end: float) -> bool:
     if sighting.motion == "crawl":
-        return start - SHARED_ENTRY <= sighting.start < end + SHARED_ENTRY
+        return start - SHARED_ENTRY_SECONDS <= sighting.start < end + SHARED_ENTRY_SECONDS
     return sighting.start < end and sighting.end > start
 
 
-def _line(
-    sighting: Sighting, size: tuple[int, int], start: float, end: float, analysis: Analysis, watch: Stopwatch
-) -> Piece | None:
-    """Verify a sighting and read it."""
-    with watch("verify"):
-        if analysis.localizer == "net":
-            sighting = refitted(sighting)
-        confidence = 0.0
-        if analysis.verify:
-            verifier = load_verifier(analysis.verifier)
-            confidence = verifier.confidence(sighting.crop(margins=(0, 0)))
-            if not verifier.accepts(confidence, sighting.box.score):
-                return None
-    crop, text, text_confidence, engine = sighting.crop(), None, None, None
-    if analysis.ocr != "none":
-        with watch("read"):
-            engine = analysis.engine_name
-            text, text_confidence = read_crop(
-                load_engine(analysis.ocr, analysis.language), crop, sighting.crop(-1, WIDE_MARGINS)
-            )
+def _verified(sighting: Sighting, analysis: Analysis) -> tuple[Sighting, float] | None:
+    """The sighting with a truer box, and the verifier's confidence; None for a false alarm."""
+    if analysis.localizer == "net":
+        sighting = refitted(sighting)
+    if not analysis.verify:
+        return sighting, 0.0
+    verifier = load_verifier(analysis.verifier)
+    confidence, score = verifier.confidence(sighting.crop(margins=(0, 0))), sighting.box.score
+    if verifier.accepts(confidence, score):
+        return sighting, confidence
+    reason = "the verifier's confidence is {:.2f}, below the {:.2f} that the localizer's score of {:.2f} calls for"
+    trace.dropped(sighting.life, reason, confidence, verifier.least_confidence(score), score)
+    return None
 
+
+def _reading(sighting: Sighting, analysis: Analysis, chunk: Chunk) -> Reading:
+    """A line that the engine fails on stays unread, with the failure noted in `chunk`."""
+    if analysis.ocr == "none":
+        return Reading()
+    engine = load_engine(analysis.ocr, analysis.language)
+    try:
+        text, confidence = read_crop(engine, sighting.crop(), sighting.crop(-1, WIDE_MARGIN_HEIGHTS))
+    except EngineError as error:
+        if all(failure.cause != "ocr" for failure in chunk.failures):
+            chunk.failures.append(failure_of(error))
+        return Reading()
+    return Reading(text, confidence, analysis.engine_name, engine_version(analysis))
+
+
+def _piece(sighting: Sighting, confidence: float, reading: Reading, size: tuple[int, int], span: Span) -> Piece:
     def place(time: float) -> Box:
         box = sighting.place(time)
-        box = box.grown(0.05 * box.height, 0.08 * box.height)._replace(score=sighting.box.score)
+        box = box.grown(*(margin * box.height for margin in BOX_MARGIN_HEIGHTS))._replace(score=sighting.box.score)
         return box.scaled(1 / size[0], 1 / size[1])
 
-    middle = place(min(sighting.start + 1, (sighting.start + sighting.end) / 2))
-    box = Box(*(min(max(float(side), 0), 1) for side in middle))
+    at_rest = place(min(sighting.start + BOX_AFTER_SECONDS, (sighting.start + sighting.end) / 2))
+    box = Box(*(min(max(float(side), 0), 1) for side in at_rest))
     return Piece(
         start=round(float(sighting.start), 3),
         end=round(float(sighting.end), 3),
@@ -142,12 +188,10 @@ def _line(
         height=box.height,
         motion=sighting.motion,
         confidence=confidence,
-        image=crops.encode(crop),
-        text=text,
-        text_confidence=text_confidence,
-        ocr_engine=engine,
-        tried_by=engine and engine_version(analysis),
-        first=place(max(sighting.start, start)),
-        last=place(min(sighting.end, end)),
+        image=crops.encode(sighting.crop()),
+        **reading._asdict(),
+        first=place(max(sighting.start, span.start)),
+        last=place(min(sighting.end, span.end)),
         wanders=sighting.wanders,
+        ending=sighting.ending,
     )

@@ -9,6 +9,7 @@ from indexer.failure import Failure
 from indexer.line import Line
 from indexer.video.info import VideoInfo
 from indexer.vision.box import Box
+from indexer.vision.sighting import Ending
 
 CHUNK_SECONDS = 120
 LONGEST_BELIEVED_SECONDS = 7 * 86400
@@ -30,6 +31,7 @@ class Piece(Line):
     first: Box
     last: Box
     wanders: bool = False
+    ending: Ending = Ending.LOST
 
 
 @dataclass
@@ -63,8 +65,12 @@ class Result:
         return "; ".join(failure.reason for failure in self.failures) or None
 
 
-def left_out(failure: Failure, start: float, end: float) -> Failure:
-    return replace(failure, reason=f"{start:.1f} s to {end:.1f} s left out: {failure.reason}")
+def left_out(failure: Failure, span: Span) -> Failure:
+    """The failure of a chunk, saying which stretch it costs."""
+    if (span.start, span.end) == (0, math.inf):
+        return failure
+    end = min(span.end, span.info.duration)
+    return replace(failure, reason=f"{span.start:.1f} s to {end:.1f} s left out: {failure.reason}")
 
 
 def spans(programmes: Iterable[VideoInfo]) -> list[Span]:

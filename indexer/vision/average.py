@@ -7,16 +7,20 @@ from indexer.arrays import Array, Grey
 from indexer.vision.box import Box
 from indexer.vision.views import resample
 
-SURROUNDINGS = (1.2, 0.6)
-"""What is kept around a line, across and down, in line heights. Its box is found again in there."""
-HEIGHTS = (20, 36)
+SURROUNDING_HEIGHTS = (1.2, 0.6)
+"""What is kept around a line, across and down. Its box is found again in there."""
+LINE_PIXELS = (20, 36)
 """Smaller lines are enlarged to this range, and larger ones reduced."""
+LEAST_CLARITY_LEVELS = 0.1
+THINNING = 3
+"""The nth frame to be taken is the (n² / THINNING)th to be offered."""
+CLEARER_TIMES = 2
 
 
 class Average:
     def __init__(self, box: Box) -> None:
-        height = min(max(box.height, HEIGHTS[0]), HEIGHTS[1])
-        across, down = (margin * height for margin in SURROUNDINGS)
+        height = min(max(box.height, LINE_PIXELS[0]), LINE_PIXELS[1])
+        across, down = (margin * height for margin in SURROUNDING_HEIGHTS)
         self.line = Box(0, 0, box.width / box.height * height, height).moved(across, down)
         self._size = (round(self.line.right + across), round(self.line.bottom + down))
         self._total = self._clearest = np.zeros(self._size[::-1], np.float32)
@@ -26,9 +30,9 @@ class Average:
     def add(self, grey: Grey, box: Box, clarity: float) -> None:
         """Offer a frame. Every one is taken at first, then ever fewer, and always one much clearer than any before."""
         # A line that fades or zooms in, or that stands on white for a while, counts most where it shows best.
-        weight = max(clarity, 0.1) ** 2 * box.height**3
+        weight = max(clarity, LEAST_CLARITY_LEVELS) ** 2 * box.height**3
         self._offered += 1
-        if self._offered >= self._taken**2 / 3 or weight > 2 * self._best:
+        if self._offered >= self._taken**2 / THINNING or weight > CLEARER_TIMES * self._best:
             picture = resample(grey, box.centre, box.height / self.line.height, self._size, cv2.INTER_CUBIC)
             self._total = cv2.scaleAdd(picture, weight, self._total)
             self._weight, self._taken = self._weight + weight, self._taken + 1

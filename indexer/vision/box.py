@@ -58,7 +58,7 @@ class Box(NamedTuple):
 
     def level_with(self, other: "Box") -> bool:
         """Whether both could be parts of one line."""
-        return self.shared_height(other) > 0.5 * max(self.height, other.height)
+        return self.shared_height(other) > max(self.height, other.height) / 2
 
     def overlap(self, other: "Box") -> float:
         """The area that both cover."""

@@ -6,48 +6,117 @@ import cv2
 import numpy as np
 
 from indexer.arrays import Array
-from indexer.vision.match import COLUMN, compare
-from indexer.vision.views import VIEW_MARGIN, likeness, strokes
+from indexer.vision.match import COLUMN, LINE_HEIGHT, VIEW_HEIGHT, compare
+from indexer.vision.views import VIEW_MARGIN, clarity, likeness, strokes
 
-SURE_SWAP = 4.0
-"""Log odds of a changed letter."""
+NO_CHANGE_CONTRASTS = 0.11
+"""Views that differ nowhere by this share of the line's contrast are the same, without asking the matcher."""
+LEAST_KEPT_SHARE = 0.25
+UNLIKE_LIKENESS, POSSIBLE_SWAP_ODDS = 0.25, -1.0
+"""Views this unlike show other text if the matcher has the least doubt."""
+SURE_SWAP_ODDS = 4.0
+MOST_SWAPPED_SHARE = 0.25
+LETTER_COLUMNS, REPLACEMENT_COLUMNS = 2, 3
+"""How many of the matcher's columns make a letter lost or gained; and new letters in place of the lost ones."""
+
+USUAL_QUANTILE = 0.4
+"""Of the differences along a line, the one that stands for noise and scenery."""
+QUIET_CONTRASTS = 0.07
+SWAP_CONTRASTS, SWAP_TIMES_USUAL = 0.1, 2.6
+SPOT_TIMES_SCENERY, SPOT_REACH_COLUMNS = 1.8, 3
+MOVEMENT_WEIGHT = 1.5
+SCENERY_QUANTILE, SAME_SCENERY_CONTRASTS = 0.9, 0.04
+REWRITTEN_CLARITY_SHARE = 0.6
+
 INSIDE = slice(VIEW_MARGIN // COLUMN, -VIEW_MARGIN // COLUMN)
 """The matcher's columns without a view's margins."""
+_LETTER_ROWS = slice((VIEW_HEIGHT - LINE_HEIGHT) // 2, (VIEW_HEIGHT + LINE_HEIGHT) // 2)
+_SMOOTHING = (3, 3)
 
 
 class Seen(Enum):
     SAME = "the same letters"
     MORE = "the same letters, and new ones"
     PART = "some of the letters"
+    SWAPPED = "most of the letters, and others in place of the rest"
     GONE = "other letters, or none"
+
+    @property
+    def is_there(self) -> bool:
+        return self not in (Seen.SWAPPED, Seen.GONE)
 
 
 def seen(template: Array, now: Array) -> Seen:
     """What has become of the line in `template`."""
-    darkest, brightest, _, _ = cv2.minMaxLoc(template)
-    contrast = brightest - darkest + 1
-    if cv2.blur(cv2.absdiff(template, now), (3, 3)).max() < 0.11 * contrast:
+    if difference(template, now) < NO_CHANGE_CONTRASTS:
         return Seen.SAME
     change = compare(template, now)
     kept, swapped = np.count_nonzero(change.kept[INSIDE]), change.swapped[INSIDE]
-    if kept < 0.25 * len(swapped):
+    if kept < LEAST_KEPT_SHARE * len(swapped):
         return Seen.GONE
-    if (swapped.max() > -1 or change.lost.any()) and likeness(template, now) < 0.25:
+    if (swapped.max() > POSSIBLE_SWAP_ODDS or change.lost.any()) and likeness(template, now) < UNLIKE_LIKENESS:
         return Seen.GONE
-    if swapped.max() > SURE_SWAP or np.count_nonzero(swapped > 0) > 0.25 * len(swapped):
+    if swapped.max() > SURE_SWAP_ODDS:
+        return Seen.SWAPPED
+    if np.count_nonzero(swapped > 0) > MOST_SWAPPED_SHARE * len(swapped):
         return Seen.GONE
-    if swapped.max() > -SURE_SWAP and _swap_stands_out(template, now, swapped, contrast):
+    if swapped.max() > -SURE_SWAP_ODDS and _swap_stands_out(template, now, swapped):
         return Seen.GONE
     lost, gained = change.lost & (change.swapped <= 0), change.gained & (change.swapped <= 0)
-    if np.count_nonzero(lost[INSIDE]) >= 2:
-        return Seen.GONE if np.count_nonzero(gained[INSIDE]) >= 3 else Seen.PART
-    return Seen.MORE if np.count_nonzero(gained) >= 2 else Seen.SAME
+    if np.count_nonzero(lost[INSIDE]) >= LETTER_COLUMNS:
+        return Seen.GONE if np.count_nonzero(gained[INSIDE]) >= REPLACEMENT_COLUMNS else Seen.PART
+    return Seen.MORE if np.count_nonzero(gained) >= LETTER_COLUMNS else Seen.SAME
 
 
-def _swap_stands_out(template: Array, now: Array, odds: Array, contrast: float) -> bool:
+def _swap_stands_out(template: Array, now: Array, odds: Array) -> bool:
     """Settle a doubt, as between a 5 and a 6: whether the spot differs far more than noise and scenery do elsewhere."""
-    difference = cv2.blur(abs(strokes(template - now)), (3, 3))[4:-4]
-    peaks = difference.max(axis=0).reshape(-1, COLUMN).max(axis=1)[INSIDE]
-    usual = np.quantile(peaks, 0.4)
-    suspects = odds > (-SURE_SWAP if usual < 0.07 * contrast else 0)
-    return bool((peaks[suspects] > max(0.1 * contrast, 2.6 * usual)).any())
+    peaks = _column_peaks(abs(strokes(template - now)), _LETTER_ROWS)[INSIDE]
+    contrast = _contrast(template)
+    usual = np.quantile(peaks, USUAL_QUANTILE)
+    suspects = odds > (-SURE_SWAP_ODDS if usual < QUIET_CONTRASTS * contrast else 0)
+    return bool((peaks[suspects] > max(SWAP_CONTRASTS * contrast, SWAP_TIMES_USUAL * usual)).any())
+
+
+def ink_change(before: Array, after: Array, later: Array) -> float:
+    """How much the ink differs, as a share of the line's contrast; 0 if the scenery differs nearly as much.
+
+    This finds what the matcher overlooks: an accent, a point, an e for a c. Light and dark ink are judged apart, which
+    leaves out most of the scenery, as does taking off whatever differs again in the `later` view.
+    """
+    darkest, brightest, _, _ = cv2.minMaxLoc(before)
+    middle, found = (darkest + brightest) / 2, 0.0
+    for ink in (np.maximum, np.minimum):
+        old, new, newer = (ink(view, middle) for view in (before, after, later))
+        lasting = abs(strokes(old - new)) - MOVEMENT_WEIGHT * cv2.dilate(abs(strokes(new - newer)), np.ones(_SMOOTHING))
+        peaks = _column_peaks(lasting.clip(0))
+        spot = int(peaks.argmax())
+        beside = np.delete(peaks, slice(max(spot - SPOT_REACH_COLUMNS, 0), spot + SPOT_REACH_COLUMNS + 1))
+        if peaks[spot] > SPOT_TIMES_SCENERY * min(beside.max(initial=0), _scenery_change(before, after)):
+            found = max(found, float(peaks[spot]))
+    return found / _contrast(before)
+
+
+def difference(before: Array, after: Array) -> float:
+    """The largest, as a share of the line's contrast."""
+    return float(cv2.blur(cv2.absdiff(before, after), _SMOOTHING).max() / _contrast(before))
+
+
+def is_rewritten(before: Array, after: Array) -> bool:
+    """Whether other strokes, about as strong, stand where the line stood, in front of the same scenery."""
+    same_scenery = _scenery_change(before, after) < SAME_SCENERY_CONTRASTS * _contrast(before)
+    return same_scenery and clarity(after, after) > REWRITTEN_CLARITY_SHARE * clarity(before, before)
+
+
+def _scenery_change(before: Array, after: Array) -> float:
+    """In grey levels, along the views' top and bottom edges, which few letters reach."""
+    return float(np.quantile(cv2.absdiff(before[[0, -1]], after[[0, -1]]), SCENERY_QUANTILE))
+
+
+def _column_peaks(differences: Array, rows: slice = slice(None)) -> Array:
+    """The largest difference in each of the matcher's columns."""
+    return cv2.blur(differences, _SMOOTHING)[rows].max(axis=0).reshape(-1, COLUMN).max(axis=1)
+
+
+def _contrast(view: Array) -> float:
+    darkest, brightest, _, _ = cv2.minMaxLoc(view)
+    return brightest - darkest + 1

@@ -10,18 +10,35 @@ import cv2
 import numpy as np
 
 from indexer.arrays import Array, Grey, runs
+from indexer.vision import trace
 from indexer.vision.box import Box
 from indexer.vision.match import COLUMN, LINE_HEIGHT, VIEW_HEIGHT, compare
-from indexer.vision.samples import PERIOD, Sample
-from indexer.vision.sighting import Sighting
-from indexer.vision.ticker_items import LONGEST_ITEM, items
-from indexer.vision.views import best_shift, resample, strokes
+from indexer.vision.samples import PERIOD_SECONDS, Sample
+from indexer.vision.sighting import Ending, Sighting
+from indexer.vision.ticker_items import LONGEST_ITEM_HEIGHTS, items
+from indexer.vision.views import SLACK_VIEW_PIXELS, best_shift, resample, strokes
 
 DETAIL = 2
 """Strip pixels for each view pixel."""
-VIEWS = 4
+AVERAGED_FRAMES = 4
 """How many frames are averaged for each letter."""
-LONGEST_PAUSE = 2.0
+LONGEST_PAUSE_SECONDS = 2.0
+UNDER_WAY_SECONDS, UNDER_WAY_HEIGHTS = 2.5 * PERIOD_SECONDS, 4
+"""A caption that slides into place has stopped before it has run this long and this far."""
+BAD_FRAME_SECONDS = 1.5 * PERIOD_SECONDS
+BRIEF_SECONDS = 5
+"""A crawl that is over sooner may be a sign that the camera passed."""
+SPEED_SLACK_SECONDS = 0.07
+"""The letters are first sought within the distance that they run in this time."""
+SPEED_UPDATE_SHARE = 0.3
+MATCHED_HEIGHTS, MATCH_LIKENESS = 24, 0.3
+FADE_IN_HEIGHTS, LEAST_WEIGHT = 0.5, 0.01
+ITEM_CLEARANCE_HEIGHTS = 4
+"""How much of the strip must follow an item before it is sure to have ended."""
+SHORTEST_ITEM_HEIGHTS = 2.4
+OWN_EDGE_VIEW_PIXELS = 2 * COLUMN
+"""A window that begins further in than this does not begin at the frame's edge."""
+KEPT_SAMPLES = 4
 
 
 class Crawl:
@@ -48,28 +65,28 @@ class Crawl:
     @property
     def _under_way(self) -> bool:
         """Whether it has run for longer than a caption that slides into place does."""
-        return self._moved_at - self._born > 2.5 * PERIOD and self._offsets[-1] >= 4 * LINE_HEIGHT
+        return self._moved_at - self._born > UNDER_WAY_SECONDS and self._offsets[-1] >= UNDER_WAY_HEIGHTS * LINE_HEIGHT
 
     def follow(self, sample: Sample) -> bool:
         """Add the sample to the strip. False, with the end set, if the ticker has gone."""
         band, elapsed = self._band(sample.frame.grey, 0, self._width), sample.time - self._times[-1]
         expected = self._speed * elapsed
-        shift = self._shift(band, expected, 3 + 0.07 * self._speed)
-        shift = self._shift(band, expected, expected + 3) if shift is None else shift
-        if shift is None and self._under_way and elapsed < 1.5 * PERIOD and not sample.is_end:
+        shift = self._shift(band, expected, SLACK_VIEW_PIXELS + SPEED_SLACK_SECONDS * self._speed)
+        shift = self._shift(band, expected, expected + SLACK_VIEW_PIXELS) if shift is None else shift
+        if shift is None and self._under_way and elapsed < BAD_FRAME_SECONDS and not sample.is_end:
             return True  # one bad frame
-        if shift is None or (shift < 1 and sample.time - self._moved_at > LONGEST_PAUSE * self._under_way):
-            self.end = self._times[-1] + PERIOD / 2
+        if shift is None or (shift < 1 and sample.time - self._moved_at > LONGEST_PAUSE_SECONDS * self._under_way):
+            self.end = self._times[-1] + PERIOD_SECONDS / 2
             return False
         if shift >= 1:
-            self._speed += (shift / elapsed - self._speed) * (0.3 if self._weight.size else 1)
+            self._speed += (shift / elapsed - self._speed) * (SPEED_UPDATE_SHARE if self._weight.size else 1)
             self._moved_at = sample.time
         if self._first is not None:
             self._origin = DETAIL * max(0, int(self._window[0] - LINE_HEIGHT))
             self._paste(self._first, 0)
         self._times.append(sample.time)
         self._offsets.append(self._offsets[-1] + max(shift, 0))
-        self._paste(sample.frame.grey, self._offsets[-1], VIEWS * shift)
+        self._paste(sample.frame.grey, self._offsets[-1], AVERAGED_FRAMES * shift)
         self._last, self._first = band, None
         return True
 
@@ -77,12 +94,12 @@ class Crawl:
         """How far the letters have run, if they are found within `slack` of `expected`. Widens the window."""
         least, most = math.floor(expected - slack), math.ceil(expected + slack)
         stop = min(int(self._letters[1]) + COLUMN, self._width + min(least, 0))
-        start = max(int(self._letters[0]), most, stop - 24 * LINE_HEIGHT, 0)
+        start = max(int(self._letters[0]), most, stop - MATCHED_HEIGHTS * LINE_HEIGHT, 0)
         if stop - start < LINE_HEIGHT:
             return None
         across, _, fit = best_shift(strokes(self._last[:, start:stop]), strokes(band[:, start - most : stop - least]))
         shift = (least + most) / 2 - across
-        if fit < 0.3:
+        if fit < MATCH_LIKENESS:
             return None
         before = cv2.getRectSubPix(self._last, band.shape[::-1], ((self._width - 1) / 2 + shift, (len(band) - 1) / 2))
         kept = runs(compare(before, band).kept) * COLUMN
@@ -109,7 +126,9 @@ class Crawl:
         grow = max(0, stop - filled)
         self._total, self._weight = np.pad(self._total, ((0, 0), (0, grow))), np.pad(self._weight, (0, grow))
         # Letters fade or are cut where they come in.
-        weight = np.clip(np.arange(stop - start, 0, -1, dtype=np.float32) / (DETAIL * LINE_HEIGHT) - 0.5, 0.01, 1)
+        weight = np.clip(
+            np.arange(stop - start, 0, -1, dtype=np.float32) / (DETAIL * LINE_HEIGHT) - FADE_IN_HEIGHTS, LEAST_WEIGHT, 1
+        )
         columns = slice(start - self._origin, stop - self._origin)
         self._total[:, columns] += self._band(grey, start / DETAIL - offset, stop - start, DETAIL) * weight
         self._weight[columns] += weight
@@ -118,34 +137,59 @@ class Crawl:
         """The items that have left the screen, or all of them once the ticker has ended."""
         over = self.end < math.inf
         if not self._under_way:
+            if over:
+                life = trace.Life(self.start, self.end, lambda _: self.box)
+                reason = "it ran sideways for {:.1f} s and {:.1f} line heights, and a ticker needs {:.1f} s and {}"
+                ran = self._moved_at - self._born, self._offsets[-1] / LINE_HEIGHT
+                trace.dropped(life, reason, *ran, UNDER_WAY_SECONDS, UNDER_WAY_HEIGHTS)
             return []
         gone = DETAIL * (self._offsets[-1] + self._window[0]) - self._origin
         if not over and (gone <= 0 or self._offsets[-1] < self._look_at):
             return []
         height, strip = DETAIL * LINE_HEIGHT, self._total / self._weight
         # Where a ticker runs under something, its edge is known only to within a letter or two.
-        edge = self._window[0] + (LINE_HEIGHT if self._window[0] > 2 * COLUMN else COLUMN)
+        edge = self._window[0] + (LINE_HEIGHT if self._window[0] > OWN_EDGE_VIEW_PIXELS else COLUMN)
         found = items(strip, height, max(DETAIL * edge, self._dealt_with) - self._origin)
-        done = [item for item in found if over or item[1] < min(gone, strip.shape[1] - 4 * height)]
-        sightings = [self._sighting(strip, *item) for item in done if item[1] - item[0] > 2.4 * height]
+        done = [item for item in found if over or item[1] < min(gone, strip.shape[1] - ITEM_CLEARANCE_HEIGHTS * height)]
+        sightings = [
+            sighting
+            for first, last in done
+            if trace.reaches(
+                (sighting := self._sighting(strip, first, last)).life,
+                "a ticker's item, and its length in line heights",
+                (last - first) / height,
+                SHORTEST_ITEM_HEIGHTS,
+            )
+        ]
         waiting = found[len(done) :]
-        self._look_at = self._offsets[-1] + max((waiting[0][1] - gone) / DETAIL if waiting else 0, 4 * LINE_HEIGHT)
+        self._look_at = self._offsets[-1] + max(
+            (waiting[0][1] - gone) / DETAIL if waiting else 0, ITEM_CLEARANCE_HEIGHTS * LINE_HEIGHT
+        )
         # Keep only what is still to come, and never more than two items' worth.
-        dealt_with = int(max(min(waiting[0][0] if waiting else gone, gone), gone - 2 * LONGEST_ITEM * height))
+        dealt_with = int(max(min(waiting[0][0] if waiting else gone, gone), gone - 2 * LONGEST_ITEM_HEIGHTS * height))
         self._dealt_with, used = self._origin + dealt_with - 2 * COLUMN, max(0, dealt_with - height // 2)
         self._total, self._weight, self._origin = self._total[:, used:], self._weight[used:], self._origin + used
-        known = max(0, int(np.searchsorted(self._offsets, self._origin / DETAIL - self._width)) - 4)
+        known = max(0, int(np.searchsorted(self._offsets, self._origin / DETAIL - self._width)) - KEPT_SAMPLES)
         del self._times[:known], self._offsets[:known]
         return sightings
 
     def _sighting(self, strip: Array, first: int, last: int) -> Sighting:
         head, tail = (self._origin + first) / DETAIL, (self._origin + last) / DETAIL
         start = max(self._time_at(head - self._window[1]), self.start)
-        end = max(min(self._time_at(tail - self._window[0]), self.end), start + PERIOD)
+        end = max(min(self._time_at(tail - self._window[0]), self.end), start + PERIOD_SECONDS)
         margin, height, band = DETAIL * LINE_HEIGHT // 4, DETAIL * LINE_HEIGHT, self.box
         picture = strip[:, max(first - margin, 0) : last + margin][:, :: self._direction]
         box = Box(margin, margin, picture.shape[1] - margin, margin + height, band.score)
-        return Sighting(start, end, "crawl", lambda _: band, self.end - self.start < 5, [picture], box)
+        return Sighting(
+            start,
+            end,
+            "crawl",
+            lambda _: band,
+            self.end - self.start < BRIEF_SECONDS,
+            [picture],
+            box,
+            Ending.LEFT_FRAME,
+        )
 
     def _time_at(self, offset: float) -> float:
         beyond = offset - min(max(offset, self._offsets[0]), self._offsets[-1])

@@ -20,6 +20,7 @@ FLAT = 0.1
 """The share of the global variance that is added to the local one, so that flat regions stay flat."""
 FAINT = 8.0
 """Grey levels. A line whose gradient deviates by less is not raised to full contrast, or any ripple would be."""
+CANNY_SIGMA_PIXELS, CANNY_LEVELS = 0.7, (40, 80)
 
 
 def to_strip(line: Grey, squeeze: float = SQUEEZE) -> Array:
@@ -77,7 +78,7 @@ def distance_feature(strip: Array) -> Array:
     from skimage.feature import canny  # slow to import, and the default feature does without
 
     # Canny marks no edge on an image's outermost pixels, where a tight line has many.
-    edges = canny(np.pad(strip, 1, mode="edge"), sigma=0.7, low_threshold=40, high_threshold=80, mode="nearest")
+    edges = canny(np.pad(strip, 1, mode="edge"), CANNY_SIGMA_PIXELS, *CANNY_LEVELS, mode="nearest")
     return windows(distance_map(edges[1:-1, 1:-1]))
 
 

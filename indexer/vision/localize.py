@@ -4,33 +4,76 @@ import cv2
 import numpy as np
 
 from indexer.arrays import Array, Grey
+from indexer.vision import trace
 from indexer.vision.box import Box
+from indexer.vision.grid import Grid, grid_of
 from indexer.vision.nets import run_net
+from indexer.vision.views import HALVING_SCALE
 
 CELL_HEIGHT, CELL_WIDTH = 2, 4
 TYPICAL_HEIGHT = 16
-WORKING_SIDES = (560, 960)
+WORKING_SIDE_PIXELS = (560, 960)
 """A picture is scaled so that its long side lies in this range."""
-SMALL, LARGE = 9, 48
+SMALL_PIXELS, LARGE_PIXELS = 9, 48
 """Lines of other heights, in the net's pixels, are better seen at another scale."""
-FAINT, WORTH_A_LOOK, LIKELY = 0.3, 0.4, 0.55
+CLOSER_SCALE, FURTHER_SCALE = 2, 1 / 4
+CLOSER_MARGIN_PIXELS = (32, 12)
+LEAST_BAND_FOR_LARGE_PIXELS = 1.3 * LARGE_PIXELS
+FAINT_SCORE, WORTH_A_LOOK_SCORE, LIKELY_SCORE = 0.3, 0.4, 0.55
+MISSED_SHARE, KEEP_MISSED_SCORE = 0.3, 0.75
+"""A sure small box stays if the closer look covers less of it than this."""
+REPEAT_SHARE = 0.4
+SCORE_POWER = 4
+"""Of two boxes on the same text, the one with the greater width times this power of its score stays."""
+
+LEAST_CELLS = 3
+BAND_HEIGHTS = 0.35
+"""The centre band that the net is trained to mark."""
+TWO_LINES_SPREAD_HEIGHTS, TWO_LINES_SHARE = 0.25, 0.4
+LEVEL_SPREAD_HEIGHTS, SLANT_SPREADS = 0.15, 1.7
+LEVEL_SHARE, SAME_SIZE_SHARE = 0.62, 0.85
+SPACE_HEIGHTS, SAME_SIZE_SPACE_HEIGHTS = 0.7, 1.15
+INSIDE_SHARE, SMALLER_PRINT_SHARE, BLOCK_SCORE_SLACK, BLOCK_LINE_HEIGHTS = 0.7, 0.55, 0.05, 2.5
 _BLOCK = 32
 
 
 def find_lines(grey: Grey, region: Box | None = None) -> list[Box]:
     """The lines in a picture, or in one region of it, from 5 pixels to a third of the picture high."""
     region = region or Box(0, 0, *grey.shape[::-1])
-    scale = min(max(max(grey.shape), WORKING_SIDES[0]), WORKING_SIDES[1]) / max(grey.shape)
-    boxes = [box for box in lines_at_scale(grey, region, scale) if box.score >= WORTH_A_LOOK]
-    for patch in _patches([box.grown(32 / scale, 12 / scale) for box in boxes if box.height * scale < SMALL]):
-        small = [box for box in boxes if box.height * scale < SMALL and box.overlap(patch)]
-        closer = lines_at_scale(grey, patch, min(2 * scale, 2))
-        closer = [box for box in closer if any(box.overlap(other) for other in small) or box.height * scale < SMALL]
-        missed = [box for box in small if sum(map(box.overlap, closer)) < 0.3 * box.area and box.score > 0.75]
-        boxes = _without_repeats([box for box in boxes if box not in small] + missed, closer)
-    afar = lines_at_scale(grey, region, scale / 4) if region.height * scale > 1.3 * LARGE else []
-    large = [box for box in afar if box.height * scale > LARGE and not _is_block(box, boxes)]
-    return [box for box in _without_repeats(large, boxes) if box.score >= LIKELY]
+    scale = min(max(max(grey.shape), WORKING_SIDE_PIXELS[0]), WORKING_SIDE_PIXELS[1]) / max(grey.shape)
+    boxes = _scoring(lines_at_scale(grey, region, scale), WORTH_A_LOOK_SCORE)
+    margin = [pixels / scale for pixels in CLOSER_MARGIN_PIXELS]
+    for patch in _patches([box.grown(*margin) for box in boxes if box.height * scale < SMALL_PIXELS]):
+        boxes = _with_closer_look(grey, patch, scale, boxes)
+    large = []
+    if region.height * scale > LEAST_BAND_FOR_LARGE_PIXELS:
+        afar = lines_at_scale(grey, region, scale * FURTHER_SCALE)
+        large = [box for box in afar if box.height * scale > LARGE_PIXELS and not _is_block(box, boxes)]
+    return _scoring(_without_repeats(large + boxes), LIKELY_SCORE)
+
+
+def fullest_first(boxes: list[Box]) -> list[Box]:
+    return sorted(boxes, key=lambda box: -(box.score**SCORE_POWER) * box.width)
+
+
+def _scoring(boxes: list[Box], least: float) -> list[Box]:
+    return [box for box in boxes if trace.reaches(box, "the localizer's score", box.score, least)]
+
+
+def _with_closer_look(grey: Grey, patch: Box, scale: float, boxes: list[Box]) -> list[Box]:
+    """`boxes`, with the small ones in `patch` found again at a larger scale."""
+    small = dict.fromkeys(box for box in boxes if box.height * scale < SMALL_PIXELS and box.overlap(patch))
+    near_small = grid_of(small)
+    closer = lines_at_scale(grey, patch, min(CLOSER_SCALE * scale, CLOSER_SCALE))
+    closer = [box for box in closer if box.height * scale < SMALL_PIXELS or _covered(box, near_small)]
+    near_closer = grid_of(closer)
+    what = "a closer look does not find this small line, and the localizer's score"
+    missed = [
+        box
+        for box in small
+        if _covered(box, near_closer) < MISSED_SHARE and trace.reaches(box, what, box.score, KEEP_MISSED_SCORE)
+    ]
+    return _without_repeats([box for box in boxes if box not in small] + missed + closer)
 
 
 def lines_at_scale(grey: Array, region: Box, scale: float) -> list[Box]:
@@ -54,7 +97,7 @@ def lines_at_scale(grey: Array, region: Box, scale: float) -> list[Box]:
 
 def resized(picture: Array, width: int, height: int) -> Array:
     """Scale without aliasing. Halving and then interpolating is several times as fast as OpenCV's area method."""
-    while picture.shape[0] >= 1.7 * height and min(picture.shape) >= 2:
+    while picture.shape[0] >= HALVING_SCALE * height and min(picture.shape) >= 2:
         half = (picture.shape[1] // 2, picture.shape[0] // 2)
         picture = cv2.resize(picture, half, interpolation=cv2.INTER_LINEAR)
     return picture if picture.shape == (height, width) else cv2.resize(picture, (width, height))
@@ -63,7 +106,7 @@ def resized(picture: Array, width: int, height: int) -> Array:
 def group(cells: Array) -> list[Box]:
     """Boxes, in the net's pixels, from its (16, rows, columns) answer; `training.nets.localizer` has the layout."""
     _, rows, columns = cells.shape
-    on = cells[:8] > np.log(FAINT / (1 - FAINT))
+    on = cells[:8] > np.log(FAINT_SCORE / (1 - FAINT_SCORE))
     if not on.any():
         return []
     mask = on.reshape(4, 2, rows, columns).transpose(2, 0, 3, 1).reshape(rows * 4, columns * 2)
@@ -76,7 +119,7 @@ def group(cells: Array) -> list[Box]:
     order = np.argsort(label, kind="stable")
     pieces = []
     for members in np.split(order, np.cumsum(np.bincount(label, minlength=count - 1))[:-1]):
-        if len(members) >= 3:
+        if len(members) >= LEAST_CELLS:
             pieces += _boxes(x[members], centre[members], height[members], chance[members])
     return _joined(pieces)
 
@@ -86,43 +129,55 @@ def _boxes(x: Array, centre: Array, height: Array, chance: Array) -> list[Box]:
     weight = chance / chance.sum()
     tall, middle = float(weight @ height), float(weight @ centre)
     spread = float(weight @ (centre - middle) ** 2) ** 0.5
-    if spread > 0.25 * tall:
+    if spread > TWO_LINES_SPREAD_HEIGHTS * tall:
         upper = centre < middle
-        if len(np.intersect1d(x[upper], x[~upper])) > 0.4 * min(len(set(x[upper])), len(set(x[~upper]))):
-            halves = [half for half in (upper, ~upper) if half.sum() >= 3]
+        if len(np.intersect1d(x[upper], x[~upper])) > TWO_LINES_SHARE * min(len(set(x[upper])), len(set(x[~upper]))):
+            halves = [half for half in (upper, ~upper) if half.sum() >= LEAST_CELLS]
             return [box for half in halves for box in _boxes(x[half], centre[half], height[half], chance[half])]
     left, right = int(x.min()) * CELL_WIDTH, (int(x.max()) + 1) * CELL_WIDTH
     # A true band fills its line; a scrap of one scores less.
-    filled = len(x) * CELL_WIDTH * CELL_HEIGHT / (max(right - left, 0.5 * tall) * 0.35 * tall)
-    reach = tall / 2 + max(0.0, 1.7 * spread - 0.15 * tall)  # A slanted line needs a taller box.
+    filled = len(x) * CELL_WIDTH * CELL_HEIGHT / (max(right - left, tall / 2) * BAND_HEIGHTS * tall)
+    reach = tall / 2 + max(
+        0.0, SLANT_SPREADS * spread - LEVEL_SPREAD_HEIGHTS * tall
+    )  # A slanted line needs a taller box.
     return [Box(left, middle - reach, right, middle + reach, float(weight @ chance) * min(1, filled) ** 0.5)]
 
 
 def _one_line(a: Box, b: Box) -> bool:
     """Words of one size may stand a full-width space apart; those of two sizes must be closer."""
     level = a.shared_height(b) / max(a.height, b.height)
-    return level > 0.62 and -a.shared_width(b) < (1.15 if level > 0.85 else 0.7) * min(a.height, b.height)
+    space = SAME_SIZE_SPACE_HEIGHTS if level > SAME_SIZE_SHARE else SPACE_HEIGHTS
+    return level > LEVEL_SHARE and -a.shared_width(b) < space * min(a.height, b.height)
 
 
 def _joined(pieces: list[Box]) -> list[Box]:
     """Join the words of a line, but not columns."""
-    lines: list[Box] = []
+    lines: Grid[Box] = Grid()
     for piece in sorted(pieces):
-        for n, line in enumerate(lines):
+        for key, line in lines.near(piece.grown(SAME_SIZE_SPACE_HEIGHTS * piece.height, 0)).items():
             if _one_line(line, piece):
                 share = piece.width / (piece.width + line.width)
                 _, top, _, bottom, score = (a + share * (b - a) for a, b in zip(line, piece, strict=True))
-                lines[n] = Box(line.left, top, max(line.right, piece.right), bottom, score)
+                longer = Box(line.left, top, max(line.right, piece.right), bottom, score)
+                lines.add(longer, longer, key)
                 break
         else:
-            lines.append(piece)
-    return lines
+            lines.add(piece, piece)
+    return list(lines)
 
 
 def _is_block(large: Box, boxes: list[Box]) -> bool:
     """Whether what looks like one tall line from afar holds plain lines of smaller print."""
-    inside = [box for box in boxes if box.overlap(large) > 0.7 * box.area and box.height < 0.55 * large.height]
-    return any(box.score > large.score - 0.05 and box.width > 2.5 * box.height for box in inside)
+    is_block = any(
+        box.overlap(large) > INSIDE_SHARE * box.area
+        and box.height < SMALLER_PRINT_SHARE * large.height
+        and box.score > large.score - BLOCK_SCORE_SLACK
+        and box.width > BLOCK_LINE_HEIGHTS * box.height
+        for box in boxes
+    )
+    if is_block:
+        trace.dropped(large, "it is a block of smaller lines")
+    return is_block
 
 
 def _patches(boxes: list[Box]) -> list[Box]:
@@ -136,10 +191,16 @@ def _patches(boxes: list[Box]) -> list[Box]:
     return patches
 
 
-def _without_repeats(first: list[Box], second: list[Box]) -> list[Box]:
-    """Boxes from two scales. Where they cover the same text, the fuller and surer one stays."""
-    kept: list[Box] = []
-    for box in sorted(first + second, key=lambda box: -(box.score**4) * box.width):
-        if sum(box.overlap(other) for other in kept) < 0.4 * box.area:
-            kept.append(box)
-    return kept
+def _without_repeats(boxes: list[Box]) -> list[Box]:
+    """Where boxes from two scales cover the same text, the fuller and surer one stays."""
+    kept: Grid[Box] = Grid()
+    for box in fullest_first(boxes):
+        if (covered := _covered(box, kept)) < REPEAT_SHARE:
+            kept.add(box, box)
+        else:
+            trace.dropped(box, "a fuller or surer box covers {:.0%} of it, over {:.0%}", covered, REPEAT_SHARE)
+    return list(kept)
+
+
+def _covered(box: Box, others: Grid[Box]) -> float:
+    return sum(map(box.overlap, others.near(box).values())) / box.area

@@ -13,6 +13,8 @@ from indexer.vision.nets import run_net
 
 LINE_HEIGHT, VIEW_HEIGHT = 16, 24
 COLUMN = 4
+NOISE_LEVELS = 4
+"""Added to a view's spread, so that a flat one is not raised to full contrast."""
 
 
 class Change(NamedTuple):
@@ -31,7 +33,7 @@ class Change(NamedTuple):
 def normalised(before: Array, after: Array) -> Array:
     """The pair as the net takes it. One scale serves both, so that a fade stays a fade."""
     (mean_before, spread_before), (mean_after, spread_after) = cv2.meanStdDev(before), cv2.meanStdDev(after)
-    scale = 0.5 / (max(spread_before.item(), spread_after.item()) + 4)
+    scale = 0.5 / (max(spread_before.item(), spread_after.item()) + NOISE_LEVELS)
     pair = np.array((before - mean_before.item(), after - mean_after.item()))
     pair *= scale
     return pair

@@ -10,23 +10,27 @@ from indexer.vision.box import Box
 from indexer.vision.localize import lines_at_scale
 from indexer.vision.sighting import Sighting
 
-HEIGHTS = (18, 28)
-"""Text is text at either height, while a false alarm is seldom one at both. The second is for doubtful lines."""
-CLEAR = 0.88
-_NOT_FOUND = 0.2
+LINE_PIXELS = (18, 28)
+"""The heights at which the line is looked at, the second only if in doubt. A false alarm seldom passes at both."""
+CLEAR_SCORE, TRUSTED_SCORE, FOUND_SCORE, NOT_FOUND_SCORE = 0.88, 0.85, 0.5, 0.2
+LETTER_HEIGHTS, END_SLACK_HEIGHTS = 2, 0.2
+"""A new box that is shorter by less than the first gives up only the second at each end."""
+RIM_HEIGHTS = 1 / 3
 
 
 def refitted(sighting: Sighting) -> Sighting:
     """The sighting with a truer box, and a score in which this look counts for half."""
     old = sighting.box
-    looks = [_found_again(sighting.pictures[0], old, HEIGHTS[0])]
-    if looks[0].score < CLEAR:
-        looks.append(_found_again(sighting.pictures[0], old, HEIGHTS[1]))
+    looks = [_found_again(sighting.pictures[0], old, LINE_PIXELS[0])]
+    if looks[0].score < CLEAR_SCORE:
+        looks.append(_found_again(sighting.pictures[0], old, LINE_PIXELS[1]))
     new = max(looks, key=lambda box: box.score)
-    if sighting.motion == "crawl" or new.score < 0.85 or new.width < old.width / 2:
+    if sighting.motion == "crawl" or new.score < TRUSTED_SCORE or new.width < old.width / 2:
         new = new._replace(left=min(new.left, old.left), right=max(new.right, old.right))
-    elif new.width > old.width - 2 * old.height:  # A faint last letter is likelier than scenery of that size.
-        core = old.grown(-0.2 * old.height, 0)
+    elif (
+        new.width > old.width - LETTER_HEIGHTS * old.height
+    ):  # A faint last letter is likelier than scenery of that size.
+        core = old.grown(-END_SLACK_HEIGHTS * old.height, 0)
         new = new._replace(left=min(new.left, core.left), right=max(new.right, core.right))
 
     def place(time: float) -> Box:
@@ -38,7 +42,7 @@ def refitted(sighting: Sighting) -> Sighting:
 
 def _found_again(picture: Array, line: Box, height: int) -> Box:
     """Where the localizer finds `line` when it is scaled to `height`."""
-    rim = round(line.height / 3)
+    rim = round(RIM_HEIGHTS * line.height)
     picture = cv2.copyMakeBorder(picture, rim, rim, rim, rim, cv2.BORDER_REPLICATE)
     found = [
         box.moved(-rim, -rim) for box in lines_at_scale(picture, Box(0, 0, *picture.shape[::-1]), height / line.height)
@@ -46,9 +50,9 @@ def _found_again(picture: Array, line: Box, height: int) -> Box:
     parts = [
         box
         for box in found
-        if box.score > 0.5 and box.level_with(line) and box.shared_width(line) > 0.5 * min(box.width, line.width)
+        if box.score > FOUND_SCORE and box.level_with(line) and box.shared_width(line) > min(box.width, line.width) / 2
     ]
     if not parts:
-        return line._replace(score=_NOT_FOUND)
+        return line._replace(score=NOT_FOUND_SCORE)
     main = max(parts, key=lambda box: box.width)
     return main._replace(left=min(box.left for box in parts), right=max(box.right for box in parts))

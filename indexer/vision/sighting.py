@@ -2,15 +2,29 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum
 
 import numpy as np
 
 from indexer.arrays import Array, Grey
 from indexer.line import Motion
 from indexer.vision.box import Box
+from indexer.vision.trace import Life
 
-CROP_MARGINS, WIDE_MARGINS = (0.22, 0.27), (0.45, 0.42)
-"""Room left across and down around a line in its crop, in line heights; and for a second reading."""
+CROP_MARGIN_HEIGHTS, WIDE_MARGIN_HEIGHTS = (0.22, 0.27), (0.45, 0.42)
+"""Room left across and down around a line in its crop; and for a second reading."""
+
+
+class Ending(Enum):
+    """Why a track ended. Stitching joins what was lost, and never what was seen to change."""
+
+    LOST = "its letters could no longer be found"
+    CHANGED = "other letters were seen to take the place of some"
+    ALTERED = "a small spot differs, which may be an accent or a sign"
+    LENGTHENED = "a longer line took its place"
+    SHORTENED = "only a part of it stayed"
+    LEFT_FRAME = "it moved out of the frame"
+    CUT_OFF = "the chunk or the video ended"
 
 
 @dataclass
@@ -21,12 +35,17 @@ class Sighting:
     place: Callable[[float], Box]
     """The line's box in the frame at any time of its life."""
     wanders: bool
-    """Whether it moves with the camera or by a whim, so may be lost and found again elsewhere."""
+    """Whether it moves with the camera or in no steady way, so may be lost and found again elsewhere."""
     pictures: list[Array]
     """The line and its surroundings: first averaged over its frames, then from a single one."""
     box: Box
     """Where the line lies in `pictures`, with the localizer's score for all of its life."""
+    ending: Ending
 
-    def crop(self, picture: int = 0, margins: tuple[float, float] = CROP_MARGINS) -> Grey:
+    @property
+    def life(self) -> Life:
+        return Life(self.start, self.end, self.place)
+
+    def crop(self, picture: int = 0, margins: tuple[float, float] = CROP_MARGIN_HEIGHTS) -> Grey:
         piece = self.box.grown(*(margin * self.box.height for margin in margins)).cut(self.pictures[picture])
         return piece.round().clip(0, 255).astype(np.uint8)

@@ -1,180 +1,255 @@
 """One line, followed from sample to sample while it stands still, drifts, zooms or rolls."""
 
 import math
+from enum import Enum
+from statistics import fmean
 
 import cv2
-import numpy as np
 
 from indexer.arrays import Array, Grey
 from indexer.vision.average import Average
 from indexer.vision.box import Box
-from indexer.vision.comparison import INSIDE, Seen, seen
+from indexer.vision.comparison import INSIDE, Seen, difference, ink_change, is_rewritten, seen
 from indexer.vision.match import compare
-from indexer.vision.samples import PERIOD, Frame, Sample
-from indexer.vision.sighting import Sighting
-from indexer.vision.views import aligned, clarity, likeness, view
+from indexer.vision.path import Path, sighting_of
+from indexer.vision.samples import PERIOD_SECONDS, Frame, Sample
+from indexer.vision.sighting import Ending, Sighting
+from indexer.vision.views import SLACK_VIEW_PIXELS, aligned, clarity, likeness, strokes, view
 
-LONGEST_WIPE, LONGEST_DROPOUT = 1.0, 0.3
-SCENE_DOUBT = 0.2
-"""Taken off the score of what moves with the camera, as nearly all false alarms do and captions don't."""
+LONGEST_WIPE_SECONDS, LONGEST_DROPOUT_SECONDS = 1.0, 0.3
+MOVING_HEIGHTS_A_SECOND = 0.3
+JITTER_HEIGHTS = 0.2
+"""A smaller step between two samples says nothing about the next one."""
+IN_PLACE_LIKENESS, IN_PLACE_MOVING_LIKENESS = 0.85, 0.97
+"""Below these, the line is searched for around where it should be."""
+NO_LIKENESS = 0.12
+MOSTLY_THERE_LIKENESS = 0.7
+SETTLED_SAMPLES = 5
+"""From then on, every other sample gets only a quick look."""
+PASSING_SAMPLES = 2
+"""A moving line that is seen no more often than this was only passing by."""
+OFF_FRAME_HEIGHTS = 0.1
+ROUNDING_SECONDS = 0.001
+LEAST_TEMPLATE_UPDATE_SHARE = 0.1
+ALTERED_CONTRASTS, ALTERED_TIMES_UNREST = 0.04, 3
+"""A change of ink counts if it is this large, and this much larger than the line's changes have lately been."""
+UNREST_MEMORY_SHARE = 0.9
+
+WIPE_STEP_HEIGHTS, WIPE_OVERLAP_SHARE = 0.7, 0.7
+WIPE_EDGE_COLUMNS, SHORTEST_WIPED_COLUMNS = 4, 7
+
+REACH_HEIGHTS, TRAVELLING_REACH_HEIGHTS = 0.6, 10
+"""How far from where it was expected a lost line may turn up."""
+STEP_UP_HEIGHTS = 2.5
+"""Live subtitles jump up by a line or two."""
+ZOOMS, ASPECT_CHANGES, NO_ZOOM_SHARE = (0.6, 1.6), (0.7, 1.4), 0.06
+
 Velocity = tuple[float, float]
 STILL: Velocity = (0, 0)
 
 
+class State(Enum):
+    WHOLE = "it is as it was found"
+    GROWING = "letters have been added beside it"
+    SHRINKING = "some of its letters have gone"
+    ENDED = "it is over, and `ending` says why"
+
+
+_STATES = {Seen.SAME: State.WHOLE, Seen.MORE: State.GROWING, Seen.PART: State.SHRINKING}
+
+
 class Track:
     def __init__(self, sample: Sample, box: Box, velocity: Velocity, since: float, whole_only: bool = False) -> None:
-        """Start at `moment`, and look back as far as `since` for the first frame with the line, or a part of it."""
+        """Start at `sample`, and look back as far as `since` for the first frame with the line, or a part of it."""
         self.box, self.velocity = box, velocity
-        self.time = self.born = self.whole_at = sample.time
-        self.path = [(sample.time, box)]
+        self.time = self.born = self._whole_at = sample.time
+        self.path: Path = [(sample.time, box)]
         self.scores = [box.score]
         self.samples = 1
-        self.end = math.inf
-        self.state, self._wiped_at = Seen.SAME, math.inf
-        self.template = view(sample.frame.grey, box)
+        self.state, self.end, self.ending = State.WHOLE, math.inf, Ending.CUT_OFF
+        self._shrinking_since = math.inf
+        self._unrest: float | None = None
+        """How much its ink has lately changed by noise alone; unknown until it has been seen twice."""
+        self._template = view(sample.frame.grey, box)
         self._average = Average(box)
-        self._average.add(sample.frame.grey, box, clarity(self.template, self.template))
-        enough = (Seen.SAME,) if whole_only else (Seen.SAME, Seen.MORE, Seen.PART)
-        self.start = max(sample.when(lambda frame: self._in(frame) in enough, since - 1e-3), min(since, sample.time))
+        self._average.add(sample.frame.grey, box, clarity(self._template, self._template))
+        shows = (lambda frame: self._seen_in(frame) is Seen.SAME) if whole_only else self._shows
+        self.start = max(sample.when(shows, since - ROUNDING_SECONDS), min(since, sample.time))
         if self.moving and self.start < self.time:
             self.path.insert(0, (self.start, self.expected(self.start)))
+
+    @property
+    def moving(self) -> bool:
+        return math.hypot(*self.velocity) > MOVING_HEIGHTS_A_SECOND * self.box.height
+
+    def expected(self, time: float) -> Box:
+        return self.box.moved(self.velocity[0] * (time - self.time), self.velocity[1] * (time - self.time))
+
+    def finish(self, time: float, ending: Ending) -> None:
+        self.state, self.end, self.ending = State.ENDED, time, ending
 
     def take_over(self, part: "Track") -> None:
         """Carry on the life of a part of this line."""
         self.start, self.samples = part.start, part.samples
         self.path[:0] = [(time, self.box.moved(0, old.top - part.box.top)) for time, old in part.path[:-1]]
 
-    @property
-    def moving(self) -> bool:
-        return math.hypot(*self.velocity) > 0.3 * self.box.height
+    def successor(self, sample: Sample) -> "Track":
+        """The track of a line that was altered, from then on. Stitching joins the two again if they read the same."""
+        track = Track(sample, self.box, STILL, since=sample.time)
+        track.start, track.scores, track._unrest = self.end, [fmean(self.scores)], self._unrest
+        return track
 
-    @property
-    def _settled(self) -> bool:
-        return self.samples > 4 and self.state is Seen.SAME
+    def sighting(self, frame_height: int) -> Sighting:
+        return sighting_of(
+            self.path, self.start, self.end, self.ending, self.samples, self.scores, self._average, frame_height
+        )
 
-    def expected(self, time: float) -> Box:
-        return self.box.moved(self.velocity[0] * (time - self.time), self.velocity[1] * (time - self.time))
-
-    def follow(self, sample: Sample) -> bool:
-        """Whether the line is still there; if not, its end is set."""
-        box, grey = self.expected(sample.time), sample.frame.grey
-        if self.moving and self.samples > 2 and not -0.1 * box.height < box.top < len(grey) - 0.9 * box.height:
-            self.end = sample.time  # It is running off the frame, where there is nothing to compare.
-            return False
-        # A glance will do: a changed digit that it misses is found by the next sample, and dated by looking back.
-        glance = self._settled and sample.tick % 2 and not (sample.held or sample.is_end)
-        if glance and likeness(self.template, view(grey, box)) > 0.7:
+    def follow(self, sample: Sample) -> None:
+        """Move on to the next sample, or end."""
+        box = self.expected(sample.time)
+        if self._runs_off(box, len(sample.frame.grey)):
+            self.finish(sample.time, Ending.LEFT_FRAME)
+        elif self._passes_quick_look(sample, box):
             if self.moving:
-                self._go(sample.time, box)
-            return True
-        if self._look(sample.frame, box):
-            return True
-        if sample.later and not sample.held and self._shows(sample.later):  # a dropout, a flash or a bad frame
-            self._go(sample.time, box)
-            return True
-        if self.state is Seen.PART and sample.time - self.whole_at > LONGEST_WIPE:
-            self.end = self._wiped_at
+                self._move(sample.time, box)
+        elif self._accepts((found := self._find(sample.frame.grey, box))[0], sample.time):
+            if self._is_altered(sample, *found[1:]):
+                self.finish(self._altered_at(sample), Ending.ALTERED)
+            else:
+                self._update(sample.frame, *found)
+        elif sample.later and not sample.held and self._accepts(self._seen_in(sample.later), sample.time):
+            self._move(sample.time, box)  # this frame is a dropout, a flash or damaged
+        elif self.state is State.SHRINKING and sample.time - self._whole_at > LONGEST_WIPE_SECONDS:
+            self.finish(self._shrinking_since, Ending.SHORTENED)
         else:
-            self.end = sample.when(lambda frame: not self._shows(frame), self.time)
-        return False
+            end = sample.when(lambda frame: not self._shows(frame), self.time)
+            changed = found[0] is Seen.SWAPPED or is_rewritten(self._template, view(sample.frame.grey, box))
+            self.finish(end, Ending.CHANGED if changed else Ending.LOST)
 
-    def _look(self, frame: Frame, box: Box, slack: int = 3) -> bool:
-        """Look for the line at about `box`, and move there if it is found."""
-        state, box, now = self._find(frame.grey, box, slack + 3 * self.moving)
-        if state is Seen.GONE or (state is Seen.PART and frame.time - self.whole_at > LONGEST_WIPE):
+    def _runs_off(self, box: Box, frame_height: int) -> bool:
+        margin = OFF_FRAME_HEIGHTS * box.height
+        inside = -margin < box.top and box.bottom < frame_height + margin
+        return self.moving and self.samples > PASSING_SAMPLES and not inside
+
+    def _passes_quick_look(self, sample: Sample, box: Box) -> bool:
+        """A changed digit that this misses is found by the next sample, and dated by looking back."""
+        settled = self.samples >= SETTLED_SAMPLES and self.state is State.WHOLE
+        if not settled or sample.tick % 2 == 0 or sample.held or sample.is_end:
             return False
-        if state is Seen.PART and self.state is not Seen.PART:
-            self._wiped_at = (self.time + frame.time) / 2
+        return likeness(self._template, view(sample.frame.grey, box)) > MOSTLY_THERE_LIKENESS
+
+    def _is_altered(self, sample: Sample, box: Box, now: Array) -> bool:
+        """Whether the ink of a steady line has changed a little, and for good."""
+        change, unrest = 0.0, self._unrest
+        if not self.moving and self.state is State.WHOLE and difference(self._template, now) > ALTERED_CONTRASTS:
+            later = now if sample.held or not sample.later else view(sample.later.grey, box)
+            change = ink_change(self._template, now, later)
+        altered = unrest is not None and change > max(ALTERED_CONTRASTS, ALTERED_TIMES_UNREST * unrest)
+        self._unrest = max(change / (ALTERED_TIMES_UNREST if altered else 1), UNREST_MEMORY_SHARE * (unrest or 0))
+        return altered
+
+    def _altered_at(self, sample: Sample) -> float:
+        """When the frames begin to be more like the sample than like the template, where those two differ most."""
+        now = view(sample.frame.grey, self.box)
+        changed = strokes(now - self._template) ** 3
+        halfway = float((changed * strokes(now + self._template)).sum()) / 2
+        return sample.when(lambda f: (changed * strokes(view(f.grey, self.box))).sum() > halfway, self._whole_at)
+
+    def _accepts(self, what: Seen, time: float) -> bool:
+        """Part of a line passes for the line while it may be being wiped off."""
+        return what.is_there and (what is not Seen.PART or time - self._whole_at <= LONGEST_WIPE_SECONDS)
+
+    def _update(self, frame: Frame, what: Seen, box: Box, now: Array) -> None:
+        if what is not Seen.PART:
+            self._whole_at, self._shrinking_since = frame.time, math.inf
+        elif self._shrinking_since == math.inf:
+            self._shrinking_since = (self.time + frame.time) / 2
         (x, y), (old_x, old_y), elapsed = box.centre, self.box.centre, frame.time - self.time
         self.velocity = ((x - old_x) / elapsed, (y - old_y) / elapsed)
-        if not self.moving or math.hypot(x - old_x, y - old_y) < 0.2 * box.height:  # jitter foretells nothing
+        if not self.moving or math.hypot(x - old_x, y - old_y) < JITTER_HEIGHTS * box.height:
             self.velocity = STILL
-        self._go(frame.time, box)
-        self.state, self.end = state, math.inf
-        if state is not Seen.PART:
-            self.whole_at = frame.time
-        if state is Seen.SAME:
+        self._move(frame.time, box)
+        self.state, self.end = _STATES[what], math.inf
+        if what is Seen.SAME:
             self.samples += 1
-            if self.samples == 2 and self.moving:  # At first it may have been half hidden.
+            if self.samples == 2 and self.moving:  # at first it may have been half hidden
                 self._average = Average(box)
-            self._average.add(frame.grey, box, clarity(self.template, now))
-            cv2.accumulateWeighted(now, self.template, max(1 / self.samples, 0.1))
-        return True
+            self._average.add(frame.grey, box, clarity(self._template, now))
+            cv2.accumulateWeighted(now, self._template, max(1 / self.samples, LEAST_TEMPLATE_UPDATE_SHARE))
 
-    def _go(self, time: float, box: Box) -> None:
+    def _move(self, time: float, box: Box) -> None:
         if box != self.box:
-            self.path += [(self.time, self.box), (time, box)][self.path[-1][0] == self.time :]
+            if self.path[-1][0] != self.time:  # it has stood still until now
+                self.path.append((self.time, self.box))
+            self.path.append((time, box))
         self.box, self.time = box, time
 
-    def _find(self, grey: Grey, box: Box, slack: int) -> tuple[Seen, Box, Array]:
+    def _find(self, grey: Grey, box: Box, extra_slack: int = 0) -> tuple[Seen, Box, Array]:
+        """What is seen of the line at about `box`, where exactly, and the view there."""
         now = view(grey, box)
-        if (fit := likeness(self.template, now)) < (0.97 if self.moving else 0.85):
-            moved = aligned(self.template, grey, box, slack)
-            if moved != box and (better := likeness(self.template, there := view(grey, moved))) > fit:
+        fit = likeness(self._template, now)
+        if fit < (IN_PLACE_MOVING_LIKENESS if self.moving else IN_PLACE_LIKENESS):
+            moved = aligned(self._template, grey, box, SLACK_VIEW_PIXELS * (1 + self.moving) + extra_slack)
+            if moved != box and (better := likeness(self._template, there := view(grey, moved))) > fit:
                 box, now, fit = moved, there, better
-        return Seen.GONE if fit < 0.12 else seen(self.template, now), box, now
+        return Seen.GONE if fit < NO_LIKENESS else seen(self._template, now), box, now
 
-    def _in(self, frame: Frame) -> Seen:
-        return self._find(frame.grey, self.expected(frame.time), 3 + 3 * self.moving)[0]
+    def _seen_in(self, frame: Frame) -> Seen:
+        return self._find(frame.grey, self.expected(frame.time), SLACK_VIEW_PIXELS * self.moving)[0]
 
     def _shows(self, frame: Frame) -> bool:
-        return self._in(frame) is not Seen.GONE
+        return self._seen_in(frame).is_there
 
     def grew_into(self, sample: Sample, box: Box) -> bool:
-        """Whether `box` is this line further wiped on. Half a letter and the whole of it pass for different ones."""
-        if self.time > self.born or box.width < self.box.width + 0.7 * box.height:
+        """Whether `box` is this line further wiped on. The matcher takes half a letter and all of it for two."""
+        if self.time > self.born or box.width < self.box.width + WIPE_STEP_HEIGHTS * box.height:
             return False
-        swapped = compare(self.template, view(sample.frame.grey, self.box)).swapped[INSIDE]
-        return self.box.overlap(box) > 0.7 * self.box.area and len(swapped) > 6 and swapped[:-4].max() < 0
+        swapped = compare(self._template, view(sample.frame.grey, self.box)).swapped[INSIDE]
+        overlaps = self.box.overlap(box) > WIPE_OVERLAP_SHARE * self.box.area
+        return overlaps and len(swapped) >= SHORTEST_WIPED_COLUMNS and swapped[:-WIPE_EDGE_COLUMNS].max() < 0
 
     def resume(self, sample: Sample, box: Box, velocity: Velocity) -> bool:
-        """Carry on, if `box` is this line, which was lost a moment ago by a dropout or by a change of pace."""
-        zoom, (x, y), (old_x, old_y) = box.width / self.box.width, box.centre, self.box.centre
-        stepped_up = abs(x - old_x) < box.height / 2 and 0 < old_y - y < 2.5 * box.height  # as live subtitles do
-        travels = self.moving or any(velocity) or stepped_up
-        recent = self.time < sample.time < self.end + PERIOD + LONGEST_DROPOUT
-        near = math.dist(self.expected(sample.time).centre, box.centre) < (10 if travels else 0.6) * box.height
-        same_shape = 0.6 < zoom < 1.6 and 0.7 < zoom * self.box.height / box.height < 1.4
-        if not (recent and near and same_shape) or self._changed_in_place(sample):
+        """Carry on, if the newly found `box` is this line, lost a moment ago by a dropout or a change of pace."""
+        if not self._could_be(sample, box, velocity):
             return False
-        if not travels and abs(zoom - 1) < 0.06 and (self.state is Seen.PART or self._was_long_away(sample)):
-            return False
+        (x, y), (old_x, old_y) = box.centre, self.box.centre
         there = self.box.moved(x - old_x, y - old_y)
-        if found := self._look(sample.frame, there, 6) or self._look(sample.frame, there.zoomed(zoom), 6):
-            self.velocity = velocity
-        return found
+        for guess in (there, there.zoomed(box.width / self.box.width)):
+            found = self._find(sample.frame.grey, guess, SLACK_VIEW_PIXELS)
+            if self._accepts(found[0], sample.time):
+                self._update(sample.frame, *found)
+                self.velocity = velocity
+                return True
+        return False
+
+    def _could_be(self, sample: Sample, box: Box, velocity: Velocity) -> bool:
+        """The tests of time, place and shape, the cheapest first."""
+        if self.ending is Ending.ALTERED:
+            return False
+        if not self.time < sample.time < self.end + PERIOD_SECONDS + LONGEST_DROPOUT_SECONDS:
+            return False
+        zoom = box.width / self.box.width
+        aspect_change = zoom * self.box.height / box.height
+        if not (ZOOMS[0] < zoom < ZOOMS[1] and ASPECT_CHANGES[0] < aspect_change < ASPECT_CHANGES[1]):
+            return False
+        travels = self.moving or any(velocity) or self._stepped_up(box)
+        reach = TRAVELLING_REACH_HEIGHTS if travels else REACH_HEIGHTS
+        if math.dist(self.expected(sample.time).centre, box.centre) >= reach * box.height:
+            return False
+        if self._changed_in_place(sample):
+            return False
+        # A line that stands where it stood has come back as a new appearance, unless it was only away for a moment.
+        stands = not travels and abs(zoom - 1) < NO_ZOOM_SHARE
+        return not (stands and (self._shrinking_since < math.inf or self._was_long_away(sample)))
+
+    def _stepped_up(self, box: Box) -> bool:
+        (x, y), (old_x, old_y) = box.centre, self.box.centre
+        return abs(x - old_x) < box.height / 2 and 0 < old_y - y < STEP_UP_HEIGHTS * box.height
 
     def _changed_in_place(self, sample: Sample) -> bool:
         """Whether most of the line is where it should be, yet it is not the same. Then it has not merely moved."""
         now = view(sample.frame.grey, self.expected(sample.time))
-        return likeness(self.template, now) > 0.7 and seen(self.template, now) is Seen.GONE
+        return likeness(self._template, now) > MOSTLY_THERE_LIKENESS and not seen(self._template, now).is_there
 
     def _was_long_away(self, sample: Sample) -> bool:
-        return len(self.path) == 1 and sample.when(self._shows, self.end) - self.end > LONGEST_DROPOUT
-
-    def sighting(self, frame_height: int) -> Sighting:
-        path, start, end = list(self.path), self.start, self.end
-        (born, first), (moved, last), height = path[0], path[-1], self.box.height
-        across, down = (b - a for a, b in zip(first.centre, last.centre, strict=True))
-        rolls = abs(down) > max(1.5 * height, 3 * abs(across))
-        if rolls:  # It entered and left a little before and after it could be seen whole.
-            speed = down / (moved - born)
-            entrance, way_out = (-height / 2, frame_height + height / 2)[:: 1 if down > 0 else -1]
-            entered, left = born + (entrance - first.centre[1]) / speed, moved + (way_out - last.centre[1]) / speed
-            reach = 2.5 * height / abs(speed) + PERIOD
-            if abs(start - entered) < reach and entered < born:
-                start, path = max(entered, 0), [(entered, first.moved(0, entrance - first.centre[1])), *path]
-            if abs(left - end) < reach and left > moved:
-                end, path = left, [*path, (left, last.moved(0, way_out - last.centre[1]))]
-        times, boxes = np.array([time for time, _ in path]), np.array([box for _, box in path])
-        strays = np.ptp(boxes[:, :4], axis=0).max() > 0.6 * height
-        wanders = bool(strays and not rolls and len(self.path) > self.samples / 2)
-        return Sighting(
-            start,
-            end,
-            "roll" if rolls else "static",
-            lambda time: Box(*(float(np.interp(time, times, side)) for side in boxes.T)),
-            wanders,
-            self._average.pictures(),
-            self._average.line._replace(score=float(np.mean(self.scores)) - SCENE_DOUBT * wanders),
-        )
+        return len(self.path) == 1 and sample.when(self._shows, self.end) - self.end > LONGEST_DROPOUT_SECONDS

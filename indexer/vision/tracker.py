@@ -1,58 +1,79 @@
 """From samples to sightings: follow the lines that are known, look for new ones, hand on those that have ended."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import reduce
 
 import numpy as np
 
 from indexer.arrays import Grey
-from indexer.errors import UndecodableError
+from indexer.vision import trace
 from indexer.vision.attention import Attention
 from indexer.vision.box import Box
-from indexer.vision.comparison import Seen
 from indexer.vision.crawl import Crawl
-from indexer.vision.match import compare
+from indexer.vision.grid import Grid
+from indexer.vision.growth import Growth, around, growth
+from indexer.vision.localize import fullest_first
 from indexer.vision.motion import is_crawling, velocity_of
-from indexer.vision.samples import PERIOD, Sample
-from indexer.vision.sighting import Sighting
-from indexer.vision.track import STILL, Track, Velocity
-from indexer.vision.views import view
+from indexer.vision.samples import PERIOD_SECONDS, Sample
+from indexer.vision.sighting import Ending, Sighting
+from indexer.vision.track import PASSING_SAMPLES, STEP_UP_HEIGHTS, STILL, State, Track, Velocity
 
 Localizer = Callable[[Grey, Box], list[Box]]
 
-MAX_LINES_A_FRAME = 1000
-SHORTEST_LIFE = 0.25
-TYPING_PAUSE = 1.3
-"""Letters that are added to a line after a longer wait make a new line of it."""
-SMALLEST, SMALLEST_SCENE_TEXT = 5, 9
-"""Line heights in pixels, below which nothing can be read."""
-_UNSEEN = 0.3
-"""The score for a look in which the localizer did not find a line that is being followed."""
+MAX_LINES_A_FRAME = 10_000
+"""More than fit legibly into a frame of 1920x1080."""
+SHORTEST_LIFE_SECONDS = 0.25
+SMALLEST_PIXELS, SMALLEST_SCENE_TEXT_PIXELS = 5, 9
+"""Line heights below which nothing can be read."""
+UNSEEN_SCORE = 0.3
+"""For a look in which the localizer did not find a line that is being followed."""
+LOOKED_AT_SHARE = 0.99
+SURER_SCORE = 0.05
+"""A box on top of a known line, and not in line with it, must score this much more to be a line of its own."""
+COVERED_SHARE = 0.4
+WAIT_SAMPLES, MOVING_WAIT_SAMPLES = 2, 4
+"""How long an ended track is kept, in case its line comes back."""
+RESUME_TRIES = 12
+JUST_LOST_SECONDS = 1.5 * PERIOD_SECONDS
+BAND_EDGE_HEIGHTS = 0.15
+ROLL_ENTRY_HEIGHTS = (0.2, 0.25)
+"""A rolling line is taken up once it is this far from the frame's top and bottom."""
+ON_TICKER_SHARE, SHORTEST_LABEL_HEIGHTS = 0.4, 2
 
 
 class Tracker:
     def __init__(self, localize: Localizer, frame_height: int) -> None:
+        self.too_dense: list[float] = []
+        """When a frame was passed over for having too many lines."""
         self._localize, self._frame_height = localize, frame_height
         self._attention = Attention()
         self._tracks: list[Track] = []
-        self._ended: list[Track] = []  # They may yet come back.
+        self._ended: list[Track] = []
         self._crawls: list[Crawl] = []
 
     def step(self, sample: Sample) -> list[Sighting]:
-        lost = [track for track in self._tracks if not track.follow(sample)]
-        self._tracks = [track for track in self._tracks if track not in lost]
-        self._ended += lost
+        for track in self._tracks:
+            track.follow(sample)
+        ended = [track for track in self._tracks if track.state is State.ENDED]
+        self._tracks = [track for track in self._tracks if track.state is not State.ENDED]
+        self._tracks += [old.successor(sample) for old in ended if old.ending is Ending.ALTERED]
+        self._ended += ended
         crawls = self._crawls
         sightings = self.step_crawls(sample)
+
         known = [track.box for track in self._tracks] + [crawl.box for crawl in self._crawls]
-        urgent = [track.box for track in self._tracks if track.state is Seen.MORE]
-        urgent += [track.box.grown(0, 2.5 * track.box.height * (len(track.path) > 1)) for track in lost]
+        urgent = [track.box for track in self._tracks if track.state is State.GROWING]
+        urgent += [old.box.grown(0, STEP_UP_HEIGHTS * old.box.height * (len(old.path) > 1)) for old in ended]
         urgent += [crawl.box for crawl in crawls if crawl not in self._crawls]
         for region in self._attention.regions(sample, known, urgent):
+            trace.looking(sample.time, region)
             self._take(sample, region, self._whole_lines(sample.frame.grey, region))
-        over = [track for track in self._ended if sample.time - track.end > (4 if track.moving else 2) * PERIOD]
-        self._ended = [track for track in self._ended if track not in over]
+
+        def is_over(track: Track) -> bool:
+            return sample.time - track.end > (MOVING_WAIT_SAMPLES if track.moving else WAIT_SAMPLES) * PERIOD_SECONDS
+
+        over, self._ended = list(filter(is_over, self._ended)), [track for track in self._ended if not is_over(track)]
         return sightings + self._sightings(over)
 
     def step_crawls(self, sample: Sample) -> list[Sighting]:
@@ -65,8 +86,8 @@ class Tracker:
 
     def end_tracks(self, time: float) -> list[Sighting]:
         for track in self._tracks:
-            track.end = time
-        sightings = self._sightings(self._ended) + self._sightings(self._tracks, cut_short=True)
+            track.finish(time, Ending.CUT_OFF)
+        sightings = self._sightings(self._ended + self._tracks)
         self._tracks, self._ended = [], []
         for sighting in sightings:
             sighting.end = min(sighting.end, time)
@@ -78,120 +99,158 @@ class Tracker:
             crawl.end = time
         return [item for crawl in crawls for item in crawl.take_items()]
 
-    def _sightings(self, tracks: list[Track], cut_short: bool = False) -> list[Sighting]:
-        """Leave out flickers, and what was only glimpsed in passing."""
-        if not cut_short:
-            tracks = [track for track in tracks if track.end - track.start >= SHORTEST_LIFE or track.start == 0]
-            tracks = [track for track in tracks if track.samples > 2 or not track.moving]
-        sightings = [track.sighting(self._frame_height) for track in tracks]
-        return [s for s in sightings if not s.wanders or s.place(s.start).height >= SMALLEST_SCENE_TEXT]
+    def _sightings(self, tracks: list[Track]) -> list[Sighting]:
+        return [
+            sighting for track in tracks if _is_worth_reading(track, sighting := track.sighting(self._frame_height))
+        ]
 
     def _whole_lines(self, grey: Grey, region: Box) -> list[Box]:
+        """A line that reaches the edge of the band may be larger than it seems, so the band is widened once."""
         boxes = self._localize(grey, region)
         if cut := [box for box in boxes if _is_cut(box, region, len(grey))]:
             region = reduce(Box.joined, (box.grown(0, box.height) for box in cut), region)
             boxes = self._localize(grey, region)
-        return [box for box in boxes if not _is_cut(box, region, len(grey))]
+        for box in (cut := [box for box in boxes if _is_cut(box, region, len(grey))]):
+            trace.dropped(box, "it reaches the edge of the band that was looked at")
+        return [box for box in boxes if box not in cut]
 
     def _take(self, sample: Sample, region: Box, boxes: list[Box]) -> None:
+        """Each box is a line that is being followed, or more of one, or one that has come back, or a new one."""
         if len(boxes) > MAX_LINES_A_FRAME:
-            raise UndecodableError(f"more than {MAX_LINES_A_FRAME} lines in one frame, at {sample.time:.1f} s")
-        unseen = {track for track in self._tracks if region.overlap(track.box) > 0.99 * track.box.area}
-        for box in sorted(boxes, key=lambda box: -(box.score**4) * box.width):
-            for crawl in self._crawls:
-                box = _beside(box, crawl.box)
-            if box.width <= 0 or box.height < SMALLEST:
+            trace.dropped(region, "{} lines in one frame are more than {}", len(boxes), MAX_LINES_A_FRAME)
+            self.too_dense.append(sample.time)
+            return
+        unseen = {track for track in self._tracks if region.overlap(track.box) > LOOKED_AT_SHARE * track.box.area}
+        tracks = Grid((track.box, track) for track in self._tracks)
+        ended = _Ended(self._ended, sample.time)
+        velocities = [track.velocity for track in self._tracks if track.moving]
+        for found in fullest_first(boxes):
+            box = reduce(_beside, (crawl.box for crawl in self._crawls), found)
+            if box.width <= 0 or not trace.reaches(box, "its height in pixels", box.height, SMALLEST_PIXELS):
                 continue
-            under = [track for track in self._tracks if _covers(track.box, box)]
-            inline = [track for track in under if box.level_with(track.box)]
-            for track in unseen.intersection(inline):
+            under = {key: track for key, track in tracks.near(box).items() if _covers(track.box, box)}
+            inline = {key: track for key, track in under.items() if box.level_with(track.box)}
+            for track in unseen.intersection(inline.values()):
                 track.scores.append(box.score)
-            unseen.difference_update(inline)
+                unseen.remove(track)
             if inline:
-                self._extend(sample, box, inline)
-            elif all(box.score > max(track.scores) + 0.05 for track in under):
-                self._begin(sample, box)
+                new = self._grown(sample, box, list(inline.values()), ended)
+                for key in inline if new else ():
+                    tracks.remove(key)
+            else:
+                to_beat = max((max(track.scores) + SURER_SCORE for track in under.values()), default=0)
+                is_surer = trace.reaches(box, "it lies on a known line, and its score", box.score, to_beat)
+                new = self._begun(sample, box, ended, velocities) if is_surer else None
+            if new:
+                tracks.add(new.box, new)
+                velocities += [new.velocity] * new.moving
         for track in unseen:
-            track.scores.append(_UNSEEN)
+            track.scores.append(UNSEEN_SCORE)
+        self._tracks, self._ended = list(tracks), list(ended)
 
-    def _extend(self, sample: Sample, box: Box, parts: list[Track]) -> None:
-        """`box` holds lines that are being followed. If it holds more, they were typed on, or only half found."""
-        uncovered = box.width - sum(box.shared_width(part.box) for part in parts)
-        typed = any(part.state is Seen.MORE for part in parts)
-        born = min(part.born for part in parts)
-        if uncovered < (0.25 if typed else 0.35) * box.height or born == sample.time:
-            return
-        for part in parts:
-            box = box._replace(left=min(box.left, part.box.left), right=max(box.right, part.box.right))
-        then = sample.frame_at(max(born, sample.time - 2 * PERIOD))
-        velocity, elapsed = parts[0].velocity, then.time - sample.time
-        before = view(then.grey, box.moved(velocity[0] * elapsed, velocity[1] * elapsed))
-        change = compare(before, view(sample.frame.grey, box))
-        columns = np.linspace(box.left - box.height / 2, box.right + box.height / 2, len(change.kept))
-        old = np.any([(part.box.left < columns) & (columns < part.box.right) for part in parts], axis=0)
-        new = ~old & (box.left < columns) & (columns < box.right)
-        replaced = 2 * np.count_nonzero(change.lost & old) > old.sum() or (change.swapped[new] > 2).any()
-        added = np.count_nonzero(change.gained & ~old) >= 2
-        overlooked = uncovered > 0.8 * box.height and 2 * np.count_nonzero(change.kept & new) > np.count_nonzero(new)
-        if not (typed or replaced or added or overlooked):
-            return
-        starts, settled = [part.start for part in parts], sample.time - born > TYPING_PAUSE
-        if replaced or (settled and added):
-            whole = Track(sample, box, velocity, max(starts), whole_only=True)
-            for part in parts:
-                part.end = whole.start
-            self._ended += parts
-        elif max(starts) - min(starts) < TYPING_PAUSE:
-            whole = Track(sample, box, velocity, sample.time)
-            whole.take_over(min(parts, key=lambda part: part.start))
-        else:
-            return
-        self._tracks = [track for track in self._tracks if track not in parts] + [whole]
+    def _grown(self, sample: Sample, box: Box, parts: list[Track], ended: "_Ended") -> Track | None:
+        """The track that takes the place of `parts`, if `box` holds more than they do."""
+        match growth(sample, box, parts):
+            case Growth.NONE:
+                return None
+            case Growth.SAME_LINE:
+                whole = Track(sample, around(box, parts), parts[0].velocity, since=sample.time)
+                whole.take_over(min(parts, key=lambda part: part.start))
+            case Growth.NEW_LINE:
+                since = max(part.start for part in parts)
+                whole = Track(sample, around(box, parts), parts[0].velocity, since, whole_only=True)
+                for part in parts:
+                    part.finish(whole.start, Ending.LENGTHENED)
+                    ended.add(part)
+        return whole
 
-    def _begin(self, sample: Sample, box: Box) -> None:
-        moving = [track.velocity for track in self._tracks if track.moving]
-        velocity = velocity_of(sample, box, sorted(moving)[len(moving) // 2] if moving else STILL)
-        if velocity is None or self._resume(sample, box, velocity):
-            return
-        before = [track for track in self._ended if _covers(track.expected(sample.time), box)]
+    def _begun(self, sample: Sample, box: Box, ended: "_Ended", velocities: list[Velocity]) -> Track | None:
+        """The track for a box where none is, resumed or new. A line that runs sideways begins a crawl instead."""
+        velocity = velocity_of(sample, box, sorted(velocities)[len(velocities) // 2] if velocities else STILL)
+        if velocity is None:
+            return None
+        for old in ended.nearest(box):
+            if old.resume(sample, box, velocity):
+                ended.remove(old)
+                return old
         if is_crawling(box, velocity):
             if not any(box.level_with(crawl.box) for crawl in self._crawls):
                 self._crawls.append(Crawl(sample, box, velocity[0], Track(sample, box, velocity, -math.inf).start))
-        # A rolling line is left alone while it is only half in, or half out.
-        elif not velocity[1] or (_well_inside(box, self._frame_height) and not any(old.moving for old in before)):
-            self._tracks.append(Track(sample, box, velocity, max((old.end for old in before), default=-math.inf)))
-            for old in before:
-                if sample.time - old.time < 1.5 * PERIOD and old.grew_into(sample, box):
-                    self._tracks[-1].take_over(old)
-                    self._ended.remove(old)
+            return None
+        before = ended.under(box)
+        if velocity[1] and (not _well_inside(box, self._frame_height) or any(old.moving for old in before)):
+            trace.dropped(box, "it is rolling in or out, and not whole")
+            return None
+        track = Track(sample, box, velocity, since=max((old.end for old in before), default=-math.inf))
+        for old in before:
+            if sample.time - old.time < JUST_LOST_SECONDS and old.grew_into(sample, box):
+                track.take_over(old)
+                ended.remove(old)
+        return track
 
-    def _resume(self, sample: Sample, box: Box, velocity: Velocity) -> bool:
-        nearest = sorted(self._ended, key=lambda track: math.dist(track.expected(sample.time).centre, box.centre))
-        for track in nearest[:12]:
-            if track.resume(sample, box, velocity):
-                self._ended.remove(track)
-                self._tracks.append(track)
-                return True
-        return False
+
+class _Ended:
+    """The tracks that have lately ended, by where their lines would be at `time`."""
+
+    def __init__(self, tracks: list[Track], time: float) -> None:
+        self._time, self._tracks = time, list(tracks)
+        self._boxes = np.array([track.expected(time)[:4] for track in tracks]).reshape(-1, 4)
+
+    def __iter__(self) -> Iterator[Track]:
+        return iter(self._tracks)
+
+    def add(self, track: Track) -> None:
+        self._tracks.append(track)
+        self._boxes = np.vstack([self._boxes, track.expected(self._time)[:4]])
+
+    def remove(self, track: Track) -> None:
+        number = self._tracks.index(track)
+        del self._tracks[number]
+        self._boxes = np.delete(self._boxes, number, axis=0)
+
+    def nearest(self, box: Box) -> list[Track]:
+        distances = np.hypot(*((self._boxes[:, :2] + self._boxes[:, 2:]) / 2 - box.centre).T)
+        return [self._tracks[number] for number in np.argsort(distances, kind="stable")[:RESUME_TRIES]]
+
+    def under(self, box: Box) -> list[Track]:
+        touching = np.flatnonzero(
+            (self._boxes[:, :2] < box[2:4]).all(axis=1) & (self._boxes[:, 2:] > box[:2]).all(axis=1)
+        )
+        return [self._tracks[number] for number in touching if _covers(Box(*self._boxes[number]), box)]
+
+
+def _is_worth_reading(track: Track, sighting: Sighting) -> bool:
+    """Leave out flickers, what only passed by, and scene text too small to read."""
+    life = sighting.life
+    if track.ending not in (Ending.CUT_OFF, Ending.ALTERED):
+        lasted = math.inf if track.start == 0 else track.end - track.start  # the video may begin as a line ends
+        if not trace.reaches(life, "its time on screen in seconds", lasted, SHORTEST_LIFE_SECONDS):
+            return False
+        if track.moving and not trace.reaches(
+            life, "it moves, and its count of samples", track.samples, PASSING_SAMPLES + 1
+        ):
+            return False
+    height = sighting.place(sighting.start).height if sighting.wanders else math.inf
+    return trace.reaches(life, "it moves with the camera, and its height in pixels", height, SMALLEST_SCENE_TEXT_PIXELS)
 
 
 def _covers(a: Box, b: Box) -> bool:
-    return a.overlap(b) > 0.4 * min(a.area, b.area)
+    return a.overlap(b) > COVERED_SHARE * min(a.area, b.area)
 
 
 def _is_cut(box: Box, region: Box, frame_height: int) -> bool:
-    """Whether a line reaches the edge of the band that was looked at, so may be larger than it seems."""
-    room = 0.15 * box.height
+    room = BAND_EDGE_HEIGHTS * box.height
     return (region.top > 0 and box.top < region.top + room) or frame_height > region.bottom < box.bottom + room
 
 
 def _well_inside(box: Box, frame_height: int) -> bool:
-    return 0.2 * box.height < box.top and box.bottom < frame_height - 0.25 * box.height
+    above, below = (room * box.height for room in ROLL_ENTRY_HEIGHTS)
+    return above < box.top and box.bottom < frame_height - below
 
 
 def _beside(box: Box, ticker: Box) -> Box:
     """What lies of `box` outside a ticker's window, such as its label; no width if that is too little."""
-    if box.shared_height(ticker) < 0.4 * box.height or box.shared_width(ticker) <= 0:
+    if box.shared_height(ticker) < ON_TICKER_SHARE * box.height or box.shared_width(ticker) <= 0:
         return box
     rest = max(box._replace(right=ticker.left), box._replace(left=ticker.right), key=lambda part: part.width)
-    return rest if rest.width > 2 * box.height else box._replace(right=box.left)
+    return rest if rest.width > SHORTEST_LABEL_HEIGHTS * box.height else box._replace(right=box.left)

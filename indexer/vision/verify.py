@@ -92,7 +92,10 @@ class Verifier:
 
     def accepts(self, confidence: float, score: float) -> bool:
         """Whether a line with this confidence, and this score from the localizer, is text."""
-        return confidence + self.score_weight * score >= self.threshold
+        return confidence >= self.least_confidence(score)
+
+    def least_confidence(self, score: float) -> float:
+        return self.threshold - self.score_weight * score
 
     def save(self, file: BinaryIO) -> None:
         """Write plain arrays. Half precision is ample for support vectors, which are most of the file."""

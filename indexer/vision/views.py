@@ -8,6 +8,18 @@ from indexer.vision.box import Box
 from indexer.vision.match import COLUMN, LINE_HEIGHT, VIEW_HEIGHT
 
 VIEW_MARGIN = 2 * COLUMN
+SLACK_VIEW_PIXELS = 3
+HALVING_SCALE = 1.7
+"""A picture that shrinks by more than this is halved first, against aliasing."""
+STROKE_VIEW_PIXELS = 7
+FIT_LIKENESS = 0.55
+LEAST_SHIFT_VIEW_PIXELS, LEAST_STRETCH_VIEW_PIXELS = 0.3, 0.5
+END_VIEW_PIXELS = 6 * LINE_HEIGHT
+"""A longer line is aligned by its two ends, each at most this long, which also tells how it has zoomed."""
+TRIM_VIEW_PIXELS = 2
+COARSE_LINE_PIXELS, COARSE_VIEW_PIXELS = 8, (96, 12)
+COARSE_DOWN_SHARE = 5 / 8
+"""The coarse search goes this much less far down and up than across."""
 
 
 def resample(
@@ -19,7 +31,7 @@ def resample(
     top = min(max(int(y - (height / 2 + 2) * step), 0), grey.shape[0] - 1)
     bottom, right = int(y + (height / 2 + 2) * step) + 2, int(x + (width / 2 + 2) * step) + 2
     piece, x, y = grey[top : max(bottom, top + 1), left : max(right, left + 1)], x - left, y - top
-    while step >= 1.7 and min(piece.shape) >= 2:
+    while step >= HALVING_SCALE and min(piece.shape) >= 2:
         rows, columns = piece.shape[0] // 2, piece.shape[1] // 2
         piece, x, y, step = cv2.resize(piece[: 2 * rows, : 2 * columns], (columns, rows)), x / 2, y / 2, step / 2
     grid = np.array([[step, 0, x - 0.5 - (width - 1) / 2 * step], [0, step, y - 0.5 - (height - 1) / 2 * step]])
@@ -36,7 +48,7 @@ def view(grey: Grey, box: Box, slack: tuple[int, int] = (0, 0)) -> Array:
 
 def strokes(picture: Array) -> Array:
     """Fine detail only, so that light and panels behind a line don't sway a match."""
-    return picture - cv2.blur(picture, (7, 7))
+    return picture - cv2.blur(picture, (STROKE_VIEW_PIXELS, STROKE_VIEW_PIXELS))
 
 
 def likeness(a: Array, b: Array) -> float:
@@ -68,25 +80,29 @@ def _peak(three: Array) -> float:
     return (after - before) / (4 * at - 2 * before - 2 * after + 1e-9)
 
 
-def aligned(template: Array, grey: Grey, box: Box, slack: int = 3) -> Box:
+def aligned(template: Array, grey: Grey, box: Box, slack: int = SLACK_VIEW_PIXELS) -> Box:
     """`box`, moved and zoomed by up to `slack` view pixels to where `template` lies; as it was if that is nowhere."""
-    area, template = strokes(view(grey, box, (slack, slack))), strokes(template)[2:-2]
-    area, width = area[2:-2], template.shape[1]
-    cuts = [(0, width)] if width < 6 * LINE_HEIGHT else [(0, min(width // 2, 96)), (max(width // 2, width - 96), width)]
+    rows = slice(TRIM_VIEW_PIXELS, -TRIM_VIEW_PIXELS)
+    area, template = strokes(view(grey, box, (slack, slack)))[rows], strokes(template)[rows]
+    width = template.shape[1]
+    ends = [(0, min(width // 2, END_VIEW_PIXELS)), (max(width // 2, width - END_VIEW_PIXELS), width)]
+    cuts = [(0, width)] if width < END_VIEW_PIXELS else ends
     fits = [best_shift(template[:, a:b], area[:, a : b + 2 * slack]) for a, b in cuts]
-    fits = [fit for fit in fits if fit[2] > 0.55]
-    if all(abs(across) < 0.3 and abs(down) < 0.3 for across, down, _ in fits):
+    fits = [fit for fit in fits if fit[2] > FIT_LIKENESS]
+    if all(max(abs(across), abs(down)) < LEAST_SHIFT_VIEW_PIXELS for across, down, _ in fits):
         return box
     step = box.height / LINE_HEIGHT
     (left, high, _), (right, low, _) = fits[0], fits[-1]
-    stretch = (right - left) / (width - cuts[0][1]) if abs(right - left) > 0.5 else 0
+    stretch = (right - left) / (width - cuts[0][1]) if abs(right - left) > LEAST_STRETCH_VIEW_PIXELS else 0
     return box.moved((left + right) / 2 * step, (high + low) / 2 * step).zoomed(1 + stretch)
 
 
 def displacement(grey: Grey, box: Box, other: Grey, reach: float) -> tuple[float, float]:
     """Where the middle of the line lies in `other`, within `reach` line heights, as a shift in pixels."""
-    step, width = box.height / 8, max(8, min(96, round(8 * box.width / box.height)))
-    template = strokes(resample(grey, box.centre, step, (width, 12)))
-    area = resample(other, box.centre, step, (width + 2 * round(8 * reach), 12 + 2 * round(5 * reach)))
+    step, (widest, height) = box.height / COARSE_LINE_PIXELS, COARSE_VIEW_PIXELS
+    width = max(COARSE_LINE_PIXELS, min(widest, round(box.width / step)))
+    template = strokes(resample(grey, box.centre, step, (width, height)))
+    wider, taller = (2 * round(COARSE_LINE_PIXELS * reach * share) for share in (1, COARSE_DOWN_SHARE))
+    area = resample(other, box.centre, step, (width + wider, height + taller))
     across, down, _ = best_shift(template, strokes(area))
     return across * step, down * step
