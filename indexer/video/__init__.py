@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from indexer.video.frame import Frame
-    from indexer.video.probing import probe
+    from indexer.video.probing import probe, probe_programmes
     from indexer.video.reading import read_frames
 
-__all__ = ["Frame", "probe", "read_frames"]
-_MODULES = {"Frame": "frame", "probe": "probing", "read_frames": "reading"}
+__all__ = ["Frame", "probe", "probe_programmes", "read_frames"]
+_MODULES = {"Frame": "frame", "probe": "probing", "probe_programmes": "probing", "read_frames": "reading"}
 
 
 def __getattr__(name: str) -> Any:

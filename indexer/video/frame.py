@@ -1,6 +1,7 @@
 """A decoded picture, which becomes an upright array only when someone looks at it."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -11,6 +12,7 @@ import numpy as np
 
 from indexer.arrays import Array, Grey
 from indexer.video.interlace import deinterlace, looks_interlaced
+from indexer.video.transparency import over_grey
 
 MAX_SIDE = 1920
 _HEAVY_BYTES = 4_500_000
@@ -50,6 +52,7 @@ class Frame:
     mirrored: bool = False
     luma_only: bool = False
     """The decoder was told to skip the colour planes."""
+    transparent: bool = False
 
     @property
     def size(self) -> tuple[int, int]:
@@ -61,9 +64,10 @@ class Frame:
     @cached_property
     def grey(self) -> Grey:
         """Luma: upright, in square pixels, deinterlaced. It may be a view of the decoder's memory, so is read-only."""
-        luma = _luma(self.picture)
+        luma = self._opaque(_luma, self.picture)
         if self._interlaced(luma):
-            luma = deinterlace(luma, _luma(self.neighbour) if self._comparable and self.neighbour else None)
+            before = self._opaque(_luma, self.neighbour) if self._comparable and self.neighbour else None
+            luma = deinterlace(luma, before)
         grey = self._shaped(luma)
         grey.flags.writeable = False
         return grey
@@ -78,9 +82,9 @@ class Frame:
         """RGB, of shape (height, width, 3), with the geometry of `grey`."""
         if self.luma_only:
             return cv2.cvtColor(self.grey, cv2.COLOR_GRAY2RGB)
-        rgb = _converted(self.picture, "rgb24")
+        rgb = self._opaque(_rgb, self.picture)
         if self._interlaced(_luma(self.picture)):
-            before = _converted(self.neighbour, "rgb24") if self._comparable and self.neighbour else None
+            before = self._opaque(_rgb, self.neighbour) if self._comparable and self.neighbour else None
             rgb = deinterlace(rgb, before)
         return self._shaped(rgb)
 
@@ -88,6 +92,9 @@ class Frame:
     def _comparable(self) -> bool:
         picture, other = self.picture, self.neighbour
         return other is not None and (other.width, other.height) == (picture.width, picture.height)
+
+    def _opaque(self, pixels_of: Callable[[av.VideoFrame], Array], picture: av.VideoFrame) -> Array:
+        return over_grey(pixels_of(picture), picture) if self.transparent else pixels_of(picture)
 
     def _interlaced(self, luma: Grey) -> bool:
         """Tape transfers often hold two fields in a frame that is flagged as progressive."""
@@ -112,6 +119,10 @@ def _luma(picture: av.VideoFrame) -> Grey:
         np.asarray(plane).view(np.uint8 if bits == 8 else np.uint16).reshape(picture.height, -1)[:, : picture.width]
     )
     return rows if bits == 8 else cv2.convertScaleAbs(rows, alpha=2.0 ** (8 - bits))
+
+
+def _rgb(picture: av.VideoFrame) -> Array:
+    return _converted(picture, "rgb24")
 
 
 def _converted(picture: av.VideoFrame, pixel_format: str) -> Array:

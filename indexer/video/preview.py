@@ -16,6 +16,7 @@ from indexer.errors import UndecodableError
 from indexer.video.container import open_container
 from indexer.video.frame import Frame
 from indexer.video.info import VideoInfo
+from indexer.video.multiplex import stream_ids
 from indexer.video.probing import probe
 from indexer.video.reading import read_frames
 
@@ -25,17 +26,17 @@ _TICK = Fraction(1, 1000)
 _SAMPLE_RATE = 48_000
 
 
-def still(path: Path, time: float) -> bytes:
+def still(path: Path, time: float, programme: int | None = None) -> bytes:
     """The frame that is on screen at `time`, as a JPEG."""
-    with read_frames(path, probe(path), time, time + 0.001, faithful=True) as frames:
+    with read_frames(path, probe(path, programme), time, time + 0.001, faithful=True) as frames:
         frame = _first(iter(frames), time)
         picture = _scaled(frame, _fitted(frame, _STILL_SIDE))
     return cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes()
 
 
-def clip(path: Path, start: float) -> bytes:
+def clip(path: Path, start: float, programme: int | None = None) -> bytes:
     """A few seconds from `start`, as H.264 and AAC in MP4."""
-    info, encoded = probe(path), io.BytesIO()
+    info, encoded = probe(path, programme), io.BytesIO()
     frames = read_frames(path, info, start, start + CLIP_SECONDS, faithful=True)
     with frames, av.open(encoded, "w", format="mp4") as output:
         first = _first(iter(frames), start)
@@ -85,17 +86,19 @@ def _scaled(frame: Frame, size: tuple[int, int]) -> Array:
 
 
 def _sound(path: Path, info: VideoInfo, start: float) -> Array | None:
-    """The clip's stereo samples, from the first sound track. None where there is none, or its time is not sure."""
-    if info.still or not info.seekable:
+    """The clip's stereo samples, from its programme's first track. None if it has none, or its clock jumps."""
+    if info.still or not (part := info.parts_from(start)[0]).steady:
         return None
     pieces, lead = [], None
-    with open_container(path) as container, suppress(av.FFmpegError, ValueError):
-        if not container.streams.audio:
+    with open_container(path, part.section) as container, suppress(av.FFmpegError, ValueError):
+        ids = None if info.programme is None else stream_ids(path, part.section, info.programme)
+        track = next((track for track in container.streams.audio if ids is None or track.id in ids), None)
+        if track is None:
             return None
-        begin = start + info.origin * float(container.streams[info.stream].time_base or 0)
+        begin = start - part.shift + part.clock_start
         container.seek(round(max(begin - 2, 0) * av.time_base))
         resampler = av.AudioResampler("fltp", "stereo", _SAMPLE_RATE)
-        for frame in container.decode(audio=0):
+        for frame in container.decode(track):
             if frame.time is None or frame.time > begin + CLIP_SECONDS:
                 break
             if frame.time > begin - 1:

@@ -1,0 +1,119 @@
+"""Splitting a recording into parts, each of which is opened as a file of its own.
+
+That is how a change of header, stream or codec is followed, whatever the container.
+"""
+
+import math
+from collections.abc import Callable, Collection, Iterable
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from av.container import InputContainer
+
+from indexer.errors import UndecodableError
+from indexer.video.container import (
+    BROADCAST_FORMATS,
+    STREAMED_FORMATS,
+    SectionFile,
+    format_of,
+    open_container,
+    packets,
+)
+from indexer.video.headers import TAIL_BYTES, ends_in_packets, first_header, later_headers
+from indexer.video.info import NoVideoError, Part, Section
+from indexer.video.measuring import Measure, measure_all, measure_end
+from indexer.video.multiplex import Source
+from indexer.video.opening import describe
+from indexer.video.quicktime import movies
+from indexer.video.tracks import chosen, in_turn, video_tracks
+
+_MAX_LEFTOVER_BYTES = {"flv": 1 << 12, "live_flv": 1 << 12, "ogg": 1 << 17}
+"""What may follow the last packet where no index or tags do. In Ogg, only a packet's page is known."""
+
+
+def parts_of(path: Path, sources: Iterable[Source], pulse: Callable[[], None]) -> list[Part]:
+    """A programme's parts, each starting as the one before it ends. Raises UndecodableError if there is none."""
+    found = [result for source in sources for result in _split(path, source, pulse)]
+    errors = [result for result in found if isinstance(result, UndecodableError)]
+    parts = in_turn(result for result in found if isinstance(result, list))
+    if not parts:
+        raise errors[0] if errors else UndecodableError("no video stream")
+    if not all(isinstance(error, NoVideoError) for error in errors):
+        parts[-1] = replace(parts[-1], unread=True)
+    return parts
+
+
+def _split(path: Path, source: Source, pulse: Callable[[], None]) -> list[list[Part] | UndecodableError]:
+    """For each section of the source that has a header of its own, its parts or why it has none."""
+
+    def attempt(section: Section) -> tuple[list[Part] | UndecodableError, Section | None]:
+        try:
+            return _as_one_recording(path, section, source.stream_ids, pulse)
+        except UndecodableError as error:
+            return error, None
+
+    whole, next_header = attempt(source.section)
+    if isinstance(whole, list) and whole[-1].regular:
+        return [whole]
+    headers = {*later_headers(path, source.section, pulse), *([next_header] if next_header else [])}
+    # From the last to the first, so that what only looks like a header stays with the section before it.
+    found, end = [], source.section.end
+    for header in sorted(headers, key=lambda header: -header.start):
+        result, _ = attempt(replace(header, end=end))
+        if isinstance(result, list | NoVideoError):
+            found.append(result)
+            end = header.start
+    return [attempt(replace(source.section, end=end))[0], *reversed(found)] if found else [whole]
+
+
+def _as_one_recording(
+    path: Path, section: Section, stream_ids: Collection[int] | None, pulse: Callable[[], None]
+) -> tuple[list[Part], Section | None]:
+    """A section's parts, and any header that comes after its last packet."""
+    with ExitStack() as stack:
+
+        def reopen() -> InputContainer:
+            stack.close()
+            return stack.enter_context(open_container(path, section))
+
+        container = reopen()
+        format_name, indexes = format_of(container), video_tracks(container, stream_ids)
+        known_ids = {stream.id for stream in container.streams.video} if stream_ids is None else None
+        measures: dict[Part, Measure] = {}
+        errors = []
+        for index in indexes:
+            try:
+                part = describe(path, section, container if index == indexes[0] else reopen(), index, pulse)
+            except UndecodableError as error:
+                errors.append(error)
+                continue
+            # Choosing between tracks takes a count of their frames.
+            measure = (len(indexes) == 1 and measure_end(container, part, pulse)) or measure_all(reopen, part, pulse)
+            measures[measure.applied_to(part)] = measure
+    if not measures:
+        raise errors[0]
+    parts = chosen(measures, interleaved=format_name in STREAMED_FORMATS)
+
+    read_until = section.start + max(measure.position for measure in measures.values()) - len(section.header)
+    rest = Section(max(read_until, section.start + 1), section.end)
+    next_header = first_header(path, rest, format_name, pulse)
+    unread = bool(next_header) or _holds_more(path, rest, format_name, known_ids)
+    with SectionFile(path, section) as file:
+        joined = format_name == "mov" and len(list(islice(movies(file), 2))) > 1
+    regular = not (unread or joined) and all(measure.regular for measure in measures.values())
+    return [*parts[:-1], replace(parts[-1], unread=unread, regular=regular)], next_header
+
+
+def _holds_more(path: Path, rest: Section, format_name: str, known_ids: set[int] | None) -> bool:
+    """Whether what follows the last packet is more than a trailer, sound or other programmes."""
+    size = (rest.end or path.stat().st_size) - rest.start
+    if format_name not in BROADCAST_FORMATS:
+        return size > _MAX_LEFTOVER_BYTES.get(format_name, math.inf)
+    if size > TAIL_BYTES and not ends_in_packets(path, rest):
+        return True
+    with suppress(UndecodableError), open_container(path, rest) as container:  # a broadcast can be opened anywhere
+        new = [video for video in container.streams.video if known_ids and video.id not in known_ids]
+        return bool(new and next(packets(*new), None))
+    return False
