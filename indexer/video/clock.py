@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice, pairwise
+from itertools import chain, islice, pairwise, takewhile
 
 import av
 from av.container import InputContainer
@@ -33,12 +33,13 @@ def retimed(
     has_pts: bool,
     steady: bool,
     on_jump: Callable[[], None] = lambda: None,
+    on_loss: Callable[[], None] = lambda: None,
 ) -> Iterator[av.Packet]:
     """Give each packet a `dts`, and close the clock's jumps. A stream without `pts` gets its `dts` for one."""
     format_name, second = format_of(stream.container), 1 / tick(stream)
     raw, broadcast = format_name in RAW_FORMATS, format_name in BROADCAST_FORMATS
     if format_name == "avi":
-        source = _timed_by_index(source, stream, on_jump)
+        source = _timed_by_index(source, stream, on_loss)
     # Chunks of one file must agree on the time, so only a file that is read whole has its small jumps closed.
     furthest_back = second * (MAX_PAUSE if steady else _MAX_REORDERING)
     offset, expected, latest = 0, 0, -math.inf
@@ -68,7 +69,7 @@ def retimed(
 
 
 def _timed_by_index(
-    source: Iterable[av.Packet], stream: VideoStream, on_jump: Callable[[], None]
+    source: Iterable[av.Packet], stream: VideoStream, on_loss: Callable[[], None]
 ) -> Iterator[av.Packet]:
     """An AVI's frames are timed by counting them, so lost ones would make the rest early. Its index knows better."""
     entries, lost = stream.index_entries, 0
@@ -78,7 +79,7 @@ def _timed_by_index(
         if at < len(entries) and entries[at].pos == position and packet.dts is not None:
             if entries[at].timestamp - packet.dts > lost:
                 lost = entries[at].timestamp - packet.dts
-                on_jump()
+                on_loss()
             if lost:
                 packet.is_keyframe = entries[at].is_keyframe
         packet.pts, packet.dts = (None if stamp is None else stamp + lost for stamp in (packet.pts, packet.dts))
@@ -94,13 +95,29 @@ def may_jump(container: InputContainer, stream: VideoStream, pulse: Callable[[],
         stamps = (packet.dts for packet in islice(packets(stream), 50) if packet.dts is not None)
         return next((stamp * tick(stream) for stamp in stamps), None)
 
+    # A first part that is shorter than the space between samples would pass for the start of the second.
+    container.seek(0, unsupported_byte_offset=True)
+    times = (packet.dts * tick(stream) for packet in packets(stream) if packet.dts is not None)
+    first = next(times, 0.0)
+    opening = takewhile(lambda time: time < first + MAX_PAUSE, times)
+    if any(later < time - _MAX_REORDERING for time, later in pairwise(chain([first], opening))):
+        return True
+
     size = container.size or 0
     step = max(size // _FIRST_SAMPLES, _SAMPLE_BYTES // 16)
     grid = [*range(0, size, step), max(size - 4 * _SAMPLE_BYTES, 0)]
-    spans = list(pairwise((at, time) for at in sorted(grid) if (time := time_at(at)) is not None))
+    samples: list[tuple[int, float]] = []
+    for at in sorted(grid):
+        # Where there is no picture, each sample would read on through all of that stretch.
+        if (time := time_at(at)) is None:
+            break
+        if samples and time == samples[-1][1] and at - samples[-1][0] >= step:
+            return True
+        samples.append((at, time))
+    spans = list(pairwise(samples))
     while spans:
         (left, early), (right, late) = spans.pop()
-        if late < early - _MAX_REORDERING or (late == early and right - left >= step):
+        if late < early - _MAX_REORDERING:
             return True
         if late > early + MAX_PAUSE:
             middle = (left + right) // 2

@@ -15,9 +15,10 @@ from indexer.video.clock import MAX_PAUSE, retimed, tick
 from indexer.video.container import decoder_of, open_container, packets, select_stream
 from indexer.video.frame import MAX_SIDE, Frame
 from indexer.video.gaps import watched_packets
+from indexer.video.hevc import needing_lower_layers
 from indexer.video.info import MAX_VIDEO_PIXELS, Part
 from indexer.video.measuring import SLACK_SECONDS
-from indexer.video.skipping import INTRA_RATE, SKIPS_LOOP_FILTER, from_keyframe, sampled, sparing_sub_layers, with_need
+from indexer.video.skipping import INTRA_RATE, SKIPS_LOOP_FILTER, from_keyframe, sampled, with_need
 
 _CATCH_UP_SECONDS = 0.01
 _MAX_REPEAT_BYTES = 32
@@ -83,8 +84,9 @@ class PartReader:
 
     def _packets(self, stream: VideoStream) -> Iterator[av.Packet]:
         part, seconds = self._part, tick(stream)
-        source = watched_packets(stream, self._note_lost_packets)
-        for packet in retimed(source, stream, part.frame_rate, part.has_pts, part.steady, self._note_jump):
+        source = watched_packets(self._path, part.section, stream, self._note_lost_packets)
+        notes = {"on_jump": self._note_jump, "on_loss": self._note_lost_packets}
+        for packet in retimed(source, stream, part.frame_rate, part.has_pts, part.steady, **notes):
             if packet.pts is not None and not packet.is_discard:
                 time = packet.pts * seconds - part.clock_start + part.shift
                 leaves = time + ((packet.duration or 0) * seconds or 1 / part.frame_rate)
@@ -116,7 +118,7 @@ class PartReader:
         if self._faithful:
             chosen = ((packet, True) for packet in source)
         elif part.codec == "hevc":
-            chosen = sparing_sub_layers(chosen, decoder.extradata or b"")
+            chosen = needing_lower_layers(chosen, decoder.extradata or b"")
         neighbour, local, silent = None, -1 / part.frame_rate, 0
         for packet, needed in chain(chosen, [(None, True)]):
             # AV1's decoder reads this setting once, when it opens.
@@ -168,7 +170,7 @@ class PartReader:
             frame = following
 
     def _note_jump(self) -> None:
-        """Probing has allowed for the jumps that it saw. Any other moves the times, or is where frames were lost."""
+        """Probing has allowed for the jumps that it saw. After any other, chunks disagree on the time."""
         if self._part.steady:
             self._note_lost_packets()
         self._spliced_at = self._read_until

@@ -1,9 +1,11 @@
 """Where, in the middle of a file, the header of another recording begins."""
 
+import io
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from indexer.video.container import BROADCAST_FORMATS, SectionFile
 from indexer.video.info import Section
 from indexer.video.multiplex import TRANSPORT_PACKETS
 
@@ -34,20 +36,21 @@ _SIGNATURES = {
         ("yuv4mpegpipe", rb"YUV4MPEG2 W", 0),
         # A pack header, then a system header and its list of streams.
         ("mpeg", rb"\x00\x00\x01\xba([!-\x7f].{7,16}?)\x00\x00\x01\xbb\x00.{7}((?:[\xb8-\xef][\xc0-\xff].){1,48})", 0),
+        ("mpeg picture", rb"\x00\x00\x01[\xe0-\xef].{7,40}?\x00\x00\x01[\x09\x40\x46\x67\xb0\xb3]", 0),
         ("mpegts", rb"\x47\x40\x00[\x10-\x1f]\x00\x00\xb0.{180}.{0,16}?\x47", 0),
     ]
 }
+_FORMATS = _SIGNATURES.keys() - {"flv tags", "mpeg picture"}
 _FLV_HEADER = b"FLV\x01\x01\x00\x00\x00\x09\x00\x00\x00\x00"
 _CLOCK_AT_ZERO = (b"\x44\x00\x04\x00\x04\x01", b"\x21\x00\x01\x00\x01")  # in MPEG-2 and in MPEG-1
 
 
 def later_headers(path: Path, section: Section, pulse: Callable[[], None]) -> list[Section]:
     """The headers of the section's own format, after its first. Each runs to the section's end."""
-    opening = Section(section.start, min(section.start + _OPENING_BYTES, section.end or path.stat().st_size))
-    format_name = next((name for _, name, _ in _matches(path, opening, _SIGNATURES, pulse)), None)
+    format_name = _format_at_start(path, section, pulse)
     if format_name is None or format_name == "mpegts":  # its tables say where a transport stream changes
         return []
-    matches = _matches(path, section, ["flv", "flv tags"] if "flv" in format_name else [format_name], pulse)
+    matches = _matches(path, section, ["flv", "flv tags"] if format_name == "flv" else [format_name], pulse)
     found, previous = [], section.start
     for position, name, _ in _restarts(matches) if format_name == "mpeg" else matches:
         if position - previous >= _MIN_SECTION_BYTES:
@@ -58,17 +61,30 @@ def later_headers(path: Path, section: Section, pulse: Callable[[], None]) -> li
 
 def first_header(path: Path, section: Section, format_name: str, pulse: Callable[[], None]) -> Section | None:
     """The first header of any format in what is left after the last packet of a file of `format_name`."""
-    repeated = {"flv tags", format_name} if format_name in ("mpeg", "mpegts") else {"flv tags"}
-    matches = _matches(path, section, _SIGNATURES.keys() - repeated, pulse)
+    matches = _matches(path, section, _FORMATS - ({format_name} & BROADCAST_FORMATS), pulse)  # they repeat theirs
+    return next((Section(position, section.end) for position, _, _ in matches), None)
+
+
+def late_picture(path: Path, section: Section, pulse: Callable[[], None]) -> Section | None:
+    """Where the picture begins in a program stream that opens with more sound than FFmpeg looks at."""
+    if _format_at_start(path, section, pulse) != "mpeg":
+        return None
+    matches = _matches(path, Section(section.start + 1, section.end), ["mpeg picture"], pulse)
     return next((Section(position, section.end) for position, _, _ in matches), None)
 
 
 def ends_in_packets(path: Path, section: Section) -> bool:
     """Whether a section of a transport or program stream is still one at its end."""
-    with path.open("rb") as file:
-        file.seek(max((section.end or path.stat().st_size) - TAIL_BYTES, section.start))
-        tail = file.read(TAIL_BYTES)
+    with SectionFile(path, section) as file:
+        file.seek(-TAIL_BYTES, io.SEEK_END)
+        tail = file.read()
     return b"\x00\x00\x01\xba" in tail or bool(TRANSPORT_PACKETS.search(tail))
+
+
+def _format_at_start(path: Path, section: Section, pulse: Callable[[], None]) -> str | None:
+    """By its signature, since a joined file may not open."""
+    opening = Section(section.start, min(section.start + _OPENING_BYTES, section.end or path.stat().st_size))
+    return next((name for _, name, _ in _matches(path, opening, _FORMATS, pulse)), None)
 
 
 _Match = tuple[int, str, re.Match[bytes]]

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import av
 from av.container import InputContainer
-from av.stream import Discard
+from av.stream import Discard, Disposition
 from av.video.stream import VideoStream
 
 from indexer.video.clock import may_jump, retimed, tick
@@ -24,7 +25,7 @@ from indexer.video.info import Part
 SLACK_SECONDS = 0.5
 """By how much two accounts of a length may differ in a file that is whole."""
 
-MAX_STEP_SECONDS = 1.0
+_MAX_STEP_SECONDS = 1.0
 """Between two frames of a broadcast. After a longer step, something else may have been on in between."""
 
 _LONGEST_BELIEVED_SECONDS = 48 * 3600
@@ -46,6 +47,8 @@ class Measure:
     others_end: float = 0.0
     """Of the sound, the subtitles and any other picture."""
     frames: int = 0
+    other_frames: int = 0
+    """Of all other video tracks together."""
     first_byte: int = 0
     last_byte: int = 0
     """Where the stream's first and last packets are, in the section."""
@@ -58,6 +61,12 @@ class Measure:
     """The header's length, or 0."""
     seekable: bool = False
 
+    def note_jump(self) -> None:
+        self.jumps = True
+
+    def note_complaint(self) -> None:
+        self.complaints = True
+
     @property
     def regular(self) -> bool:
         """Whether nothing suggests that the packets come from more than one recording."""
@@ -69,44 +78,29 @@ class Measure:
         return replace(part, end=self.end, missing=missing, steady=not self.jumps, seekable=self.seekable)
 
 
-def measure_end(container: InputContainer, part: Part, pulse: Callable[[], None]) -> Measure | None:
-    """Measure from the last keyframe on. None unless the file seeks there cheaply, and that shows nothing odd."""
+def measure_track(
+    container: InputContainer,
+    reopen: Callable[[], InputContainer],
+    part: Part,
+    in_full: bool,
+    pulse: Callable[[], None],
+) -> Measure:
+    """Only the end is read, unless `in_full`, the file cannot seek there cheaply, or that shows something odd."""
     stream, name = select_stream(container, part.stream), format_of(container)
-    length = _declared_length(stream, part)
-    if name in RAW_FORMATS | _READ_THROUGH or not length:
-        return None
-    try:
-        if name in _SEEK_BY_READING and _last_indexed(container, stream, part)[1] < (container.size or 0) / 2:
-            return None
-        if name in BROADCAST_FORMATS and may_jump(container, stream, pulse):
-            return None
-        if _guesses_place(container, stream, part, length):
-            return None
-        indexed_until = _last_indexed(container, stream, part)[0]
-        _seek(container, stream, part, max(length - 2 * SLACK_SECONDS, 0))
-    except av.FFmpegError:
-        return None
-    measure = _measured(container, stream, part, pulse)
-    if not (measure.frames and measure.regular):
-        return None
-    measure.seekable = _seeks_well(container, stream, part, measure.end, indexed_until)
-    return measure
-
-
-def measure_all(reopen: Callable[[], InputContainer], part: Part, pulse: Callable[[], None]) -> Measure:
-    """Measure from the first packet on."""
-    container = reopen()
-    stream = select_stream(container, part.stream)
-    measure = _measured(container, stream, part, pulse)
-    if not measure.jumps and format_of(container) not in RAW_FORMATS:
-        container = reopen()  # reading has taught the first one where the keyframes are
-        stream = select_stream(container, part.stream)
-        try:
-            indexed_until = _last_indexed(container, stream, part)[0]
-            if not _guesses_place(container, stream, part, measure.end):
-                measure.seekable = _seeks_well(container, stream, part, measure.end, indexed_until)
-        except av.FFmpegError:
-            pass
+    length, indexed_until, measure = _declared_length(stream, part), None, None
+    with suppress(av.FFmpegError):
+        if name not in RAW_FORMATS and not (name == "mxf" and _guesses_place(container, stream, part)):
+            indexed_until, indexed_bytes = _last_indexed(container, stream, part)
+            lacks_index = name in _SEEK_BY_READING and indexed_bytes < (container.size or 0) / 2
+            in_full = in_full or lacks_index or not length or name in _READ_THROUGH
+            if not in_full and not (name in BROADCAST_FORMATS and may_jump(container, stream, pulse)):
+                _seek(container, stream, part, max(length - 2 * SLACK_SECONDS, 0))
+                measure = _measured(container, stream, part, pulse)
+    if not (measure and measure.frames and measure.regular):
+        stream = select_stream(container := reopen(), part.stream)
+        measure = _measured(container, stream, part, pulse)
+    if indexed_until is not None and not measure.jumps:
+        measure.seekable = _seeks_well(container, stream, part, measure.end, indexed_until)
     return measure
 
 
@@ -116,11 +110,12 @@ def _measured(container: InputContainer, stream: VideoStream, part: Part, pulse:
         measure.declared = _declared_length(stream, part)
     kinds = () if name in BROADCAST_FORMATS else ("audio", "video", "subtitle")
     others = [other for other in container.streams if other.type in kinds and other.index != stream.index]
+    others = [other for other in others if not other.disposition & Disposition.attached_pic]
     for other in others:
         other.discard = Discard.default
 
     def own_packets() -> Iterator[av.Packet]:
-        source = packets(stream, *others, on_damage=lambda: setattr(measure, "complaints", True))
+        source = packets(stream, *others, on_damage=measure.note_complaint)
         for count, packet in enumerate(source):
             if count % _PACKETS_A_PULSE == 0:
                 pulse()
@@ -131,19 +126,19 @@ def _measured(container: InputContainer, stream: VideoStream, part: Part, pulse:
             measure.position = max(measure.position, position)
             if packet.stream.index == stream.index:
                 yield packet
-            elif (stamp := packet.dts if packet.pts is None else packet.pts) is not None and packet.time_base:
+                continue
+            measure.other_frames += packet.stream.type == "video"
+            if (stamp := packet.dts if packet.pts is None else packet.pts) is not None and packet.time_base:
                 leaves = (stamp + (packet.duration or 0)) * float(packet.time_base) - part.clock_start
                 measure.others_end = max(measure.others_end, leaves)
 
     seconds, last, shown_for = tick(stream), -math.inf, 0.0
-    for packet in retimed(
-        own_packets(), stream, part.frame_rate, part.has_pts, False, lambda: setattr(measure, "jumps", name != "avi")
-    ):
+    for packet in retimed(own_packets(), stream, part.frame_rate, part.has_pts, False, measure.note_jump):
         measure.frames += not packet.is_discard
         if packet.pos is not None:
             measure.first_byte, measure.last_byte = measure.first_byte or packet.pos, packet.pos
         if packet.pts is not None and packet.pts >= last and not packet.is_discard:
-            measure.pauses |= name in BROADCAST_FORMATS and MAX_STEP_SECONDS < (packet.pts - last) * seconds < math.inf
+            measure.pauses |= name in BROADCAST_FORMATS and _MAX_STEP_SECONDS < (packet.pts - last) * seconds < math.inf
             last, shown_for = packet.pts, (packet.duration or 0) * seconds
     measure.end = max(last * seconds - part.clock_start, 0) + (shown_for or 1 / part.frame_rate)
     if name == "mov" and abs(measure.declared - measure.end) < SLACK_SECONDS:
@@ -178,12 +173,10 @@ def _last_indexed(container: InputContainer, stream: VideoStream, part: Part) ->
     return last.timestamp * tick(stream) - part.clock_start, last.pos
 
 
-def _guesses_place(container: InputContainer, stream: VideoStream, part: Part, length: float) -> bool:
+def _guesses_place(container: InputContainer, stream: VideoStream, part: Part) -> bool:
     """In MXF without an index, FFmpeg guesses a place and stamps it with the time that was asked for."""
-    if format_of(container) in BROADCAST_FORMATS:
-        return False
     landings = []
-    for time in (0, min(2 / part.frame_rate, length / 2)):
+    for time in (0, min(2 / part.frame_rate, _declared_length(stream, part) / 2 or math.inf)):
         _seek(container, stream, part, time)
         landings.append(next(packets(stream), None))
     first, later = landings

@@ -51,8 +51,10 @@ def describe(path: Path, section: Section, container: InputContainer, index: int
 
     origin = (first.pts if has_pts else first.dts) or 0
     latest = _MAX_LATE_SECONDS_IN_BROADCAST if broadcast else _MAX_LATE_SECONDS
-    if has_pts and stream.start_time is not None and (origin - stream.start_time) * tick(stream) > latest:
-        origin = stream.start_time  # the opening is damaged, but a player's clock still counts it
+    if has_pts and stream.start_time is not None:
+        stored = max(stream.start_time, min(packet.pts or 0 for packet in opening))
+        if (origin - stored) * tick(stream) > latest:
+            origin = stored  # the opening is damaged, but a player's clock still counts it
     turns, mirrored = _orientation(first)
     aspect = float(stream.sample_aspect_ratio or 1)
     width, height = display_size(first.width, first.height, aspect, turns)

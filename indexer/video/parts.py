@@ -21,16 +21,18 @@ from indexer.video.container import (
     open_container,
     packets,
 )
-from indexer.video.headers import TAIL_BYTES, ends_in_packets, first_header, later_headers
+from indexer.video.headers import TAIL_BYTES, ends_in_packets, first_header, late_picture, later_headers
 from indexer.video.info import NoVideoError, Part, Section
-from indexer.video.measuring import Measure, measure_all, measure_end
+from indexer.video.measuring import Measure, measure_track
 from indexer.video.multiplex import Source
 from indexer.video.opening import describe
 from indexer.video.quicktime import movies
-from indexer.video.tracks import chosen, in_turn, video_tracks
+from indexer.video.tracks import chosen, in_turn, misses_film, video_tracks
 
 _MAX_LEFTOVER_BYTES = {"flv": 1 << 12, "live_flv": 1 << 12, "ogg": 1 << 17}
 """What may follow the last packet where no index or tags do. In Ogg, only a packet's page is known."""
+
+_Result = list[Part] | UndecodableError
 
 
 def parts_of(path: Path, sources: Iterable[Source], pulse: Callable[[], None]) -> list[Part]:
@@ -45,27 +47,35 @@ def parts_of(path: Path, sources: Iterable[Source], pulse: Callable[[], None]) -
     return parts
 
 
-def _split(path: Path, source: Source, pulse: Callable[[], None]) -> list[list[Part] | UndecodableError]:
+def _split(path: Path, source: Source, pulse: Callable[[], None]) -> list[_Result]:
     """For each section of the source that has a header of its own, its parts or why it has none."""
 
-    def attempt(section: Section) -> tuple[list[Part] | UndecodableError, Section | None]:
+    def attempt(section: Section) -> tuple[_Result, Section | None]:
         try:
             return _as_one_recording(path, section, source.stream_ids, pulse)
+        except NoVideoError as error:
+            return error, late_picture(path, section, pulse)
         except UndecodableError as error:
             return error, None
+
+    def cut(section: Section, whole: _Result, headers: Iterable[Section | None]) -> list[_Result]:
+        """From the last header to the first, so that what only looks like one stays with the section before it."""
+        found: list[_Result] = []
+        end = section.end
+        for header in sorted(filter(None, set(headers)), key=lambda header: -header.start):
+            results = examined(replace(header, end=end))
+            if isinstance(results[0], list | NoVideoError):
+                found, end = results + found, header.start
+        return examined(replace(section, end=end)) + found if found else [whole]
+
+    def examined(section: Section) -> list[_Result]:
+        result, next_header = attempt(section)
+        return cut(section, result, [next_header])
 
     whole, next_header = attempt(source.section)
     if isinstance(whole, list) and whole[-1].regular:
         return [whole]
-    headers = {*later_headers(path, source.section, pulse), *([next_header] if next_header else [])}
-    # From the last to the first, so that what only looks like a header stays with the section before it.
-    found, end = [], source.section.end
-    for header in sorted(headers, key=lambda header: -header.start):
-        result, _ = attempt(replace(header, end=end))
-        if isinstance(result, list | NoVideoError):
-            found.append(result)
-            end = header.start
-    return [attempt(replace(source.section, end=end))[0], *reversed(found)] if found else [whole]
+    return cut(source.section, whole, [*later_headers(path, source.section, pulse), next_header])
 
 
 def _as_one_recording(
@@ -84,16 +94,17 @@ def _as_one_recording(
         measures: dict[Part, Measure] = {}
         errors = []
         for index in indexes:
+            container = container if index == indexes[0] else reopen()
             try:
-                part = describe(path, section, container if index == indexes[0] else reopen(), index, pulse)
+                part = describe(path, section, container, index, pulse)
             except UndecodableError as error:
                 errors.append(error)
                 continue
             # Choosing between tracks takes a count of their frames.
-            measure = (len(indexes) == 1 and measure_end(container, part, pulse)) or measure_all(reopen, part, pulse)
+            measure = measure_track(container, reopen, part, len(indexes) > 1, pulse)
             measures[measure.applied_to(part)] = measure
-    if not measures:
-        raise errors[0]
+    if not measures or misses_film(measures.values()):
+        raise errors[0] if errors else UndecodableError("no decoder for its video codec")
     parts = chosen(measures, interleaved=format_name in STREAMED_FORMATS)
 
     read_until = section.start + max(measure.position for measure in measures.values()) - len(section.header)
@@ -115,5 +126,5 @@ def _holds_more(path: Path, rest: Section, format_name: str, known_ids: set[int]
         return True
     with suppress(UndecodableError), open_container(path, rest) as container:  # a broadcast can be opened anywhere
         new = [video for video in container.streams.video if known_ids and video.id not in known_ids]
-        return bool(new and next(packets(*new), None))
+        return bool(new and format_of(container) == format_name and next(packets(*new), None))
     return False

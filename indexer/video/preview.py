@@ -13,7 +13,7 @@ import numpy as np
 
 from indexer.arrays import Array
 from indexer.errors import UndecodableError
-from indexer.video.container import open_container
+from indexer.video.container import format_of, open_container
 from indexer.video.frame import Frame
 from indexer.video.info import VideoInfo
 from indexer.video.multiplex import stream_ids
@@ -86,14 +86,14 @@ def _scaled(frame: Frame, size: tuple[int, int]) -> Array:
 
 
 def _sound(path: Path, info: VideoInfo, start: float) -> Array | None:
-    """The clip's stereo samples, from its programme's first track. None if it has none, or its clock jumps."""
+    """The clip's stereo samples, from its programme's first track. None if it has none, or its time is not sure."""
     if info.still or not (part := info.parts_from(start)[0]).steady:
         return None
     pieces, lead = [], None
     with open_container(path, part.section) as container, suppress(av.FFmpegError, ValueError):
         ids = None if info.programme is None else stream_ids(path, part.section, info.programme)
         track = next((track for track in container.streams.audio if ids is None or track.id in ids), None)
-        if track is None:
+        if track is None or (format_of(container) == "mxf" and not part.seekable):  # a seek there is a guess
             return None
         begin = start - part.shift + part.clock_start
         container.seek(round(max(begin - 2, 0) * av.time_base))

@@ -1,7 +1,6 @@
 """Which frames need not be decoded or looked at. Every choice is anchored to video time, so chunks agree."""
 
 import math
-import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, dropwhile, groupby, islice
@@ -18,8 +17,6 @@ INTRA_RATE = 8
 SKIPS_LOOP_FILTER = frozenset({"h264", "hevc"})
 """Their pictures stay close to the true ones without it. VP8's and Theora's drift."""
 
-_HEVC_VIDEO_PARAMETERS = re.compile(rb"\x40\x01.(.)\xff\xff", re.DOTALL)
-_PARAMETER_BYTES = 256
 _LONGEST_GROUP = 2000
 _LOOKAHEAD = 18  # H.264 and HEVC reorder at most 16 frames
 
@@ -92,20 +89,3 @@ def with_need(packets: Iterable[av.Packet], tick: float) -> Iterator[tuple[av.Pa
             if needed:
                 decoded.append(pts)
         yield packet, needed
-
-
-def sparing_sub_layers(chosen: Iterable[tuple[av.Packet, bool]], extradata: bytes) -> Iterator[tuple[av.Packet, bool]]:
-    """Need every packet of HEVC that has temporal sub-layers.
-
-    There, "not a reference" only means that the picture's own sub-layer does not refer to it. A higher one may.
-    """
-
-    def has_layers(data: bytes, otherwise: bool) -> bool:
-        parameters = _HEVC_VIDEO_PARAMETERS.search(data)
-        return bool(ord(parameters[1]) & 0b1110) if parameters else otherwise
-
-    layered = has_layers(extradata, True)
-    for packet, needed in chosen:
-        if packet.is_keyframe:
-            layered = has_layers(bytes(memoryview(packet)[:_PARAMETER_BYTES]), layered)
-        yield packet, needed or layered

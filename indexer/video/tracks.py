@@ -36,10 +36,11 @@ def video_tracks(container: InputContainer, stream_ids: Collection[int] | None) 
 
 def chosen(measures: dict[Part, Measure], interleaved: bool) -> list[Part]:
     """The tracks to read. Where they are `interleaved`, one that lies after the others follows them on any clock."""
+    fewest = _fewest_frames(max(measure.frames for measure in measures.values()))
     groups: list[dict[Part, int]] = []
     reached = -1.0
     for part, measure in sorted(measures.items(), key=lambda item: item[1].first_byte):
-        if measure.frames >= _fewest_frames(measures.values()):
+        if measure.frames >= fewest:
             if measure.first_byte > reached:
                 groups.append({})
             groups[-1][part] = measure.frames
@@ -55,8 +56,12 @@ def in_turn(runs: Iterable[list[Part]]) -> list[Part]:
     return parts
 
 
-def _fewest_frames(measures: Iterable[Measure]) -> float:
-    most = max(measure.frames for measure in measures)
+def misses_film(measures: Collection[Measure]) -> bool:
+    """Whether the tracks that decode are only posters or thumbnails, beside one that does not."""
+    return all(measure.frames < _fewest_frames(measure.other_frames) for measure in measures)
+
+
+def _fewest_frames(most: int) -> float:
     return min(max(most * _MIN_SHARE_OF_FRAMES, 2), most)
 
 
