@@ -36,8 +36,9 @@ def number_of(frame):
 def write(path, pictures, codec="libx264", options=X264, rate=25, ticks=None, pixels="yuv420p", setup=None, **muxer):
     with av.open(str(path), "w", **muxer) as output:
         stream = output.add_stream(codec, rate=rate, options=dict(options))
-        stream.height, stream.width = pictures[0].shape
-        stream.pix_fmt, stream.thread_count = pixels, 1
+        encoder = stream.codec_context
+        encoder.height, encoder.width = pictures[0].shape
+        encoder.pix_fmt, encoder.thread_count = pixels, 1
         if setup:
             setup(output, stream)
         for tick, picture in zip(ticks or range(len(pictures)), pictures, strict=True):

@@ -103,19 +103,17 @@ def test_a_part_that_was_cut_short_does_not_hide_the_next(tmp_path):
     assert frames.damage.startswith("cut short")
 
 
-def test_sound_that_begins_late(tmp_path):
-    film = counting(tmp_path / "a.mp4", 400)
-    for delay in (12, 20):
-        sound = f"-itsoffset {delay} -f lavfi -i sine=d=2"
-        path = ffmpeg("-i", film, sound, "-c:v mpeg2video -q:v 4 -c:a ac3", tmp_path / "late.vob")
-        shown, frames = read(path)
-        assert (max(shown.items()), frames.damage) == ((15.96, 399), None)
+@pytest.mark.parametrize("delay", [12, 40], ids=["during the picture", "after it"])
+def test_sound_that_begins_late(tmp_path, delay):
+    film, sound = counting(tmp_path / "a.mp4", 750), f"-itsoffset {delay} -f lavfi -i sine=d=2"
+    shown, frames = read(ffmpeg("-i", film, sound, "-c:v mpeg2video -q:v 2 -c:a ac3", tmp_path / "late.vob"))
+    assert (max(shown.items()), frames.damage) == ((29.96, 749), None)
 
 
 @pytest.mark.parametrize("name", ["a.vob", "a.mkv"])
 def test_a_picture_that_begins_late(tmp_path, name):
     film = counting(tmp_path / "a.mp4", 50)
-    encoding = "-f lavfi -i sine=d=16 -c:v mpeg2video -q:v 4 -fps_mode passthrough -c:a mp2"
+    encoding = "-f lavfi -i sine=d=30 -c:v mpeg2video -q:v 4 -fps_mode passthrough -c:a mp2"
     shown, frames = read(ffmpeg("-itsoffset 12 -i", film, encoding, tmp_path / name))
     assert (min(shown.items()), max(shown.values()), frames.damage) == ((0, 0), 49, None)
 

@@ -73,10 +73,10 @@ class PartReader:
         options = {"max_pixels": str(2 * MAX_VIDEO_PIXELS)}
         if codec in SKIPS_LOOP_FILTER and not self._faithful:
             options["skip_loop_filter"] = "all"
-        if codec in ("jpeg2000", "mjpeg") and max(stream.width, stream.height) >= 2 * MAX_SIDE:
+        if codec in ("jpeg2000", "mjpeg") and max(decoder.width, decoder.height) >= 2 * MAX_SIDE:
             options["lowres"] = "1"
         # It saves these two a fifth to a third of their time, and MPEG-2 and H.264 nothing.
-        self._luma_only = not self._faithful and codec in ("prores", "dnxhd") and "yuv" in (stream.pix_fmt or "")
+        self._luma_only = not self._faithful and codec in ("prores", "dnxhd") and "yuv" in (decoder.pix_fmt or "")
         if self._luma_only:
             options["flags"] = "+gray"
         decoder.options = options

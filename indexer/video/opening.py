@@ -30,9 +30,10 @@ _MAX_LATE_SECONDS_IN_BROADCAST = 15.0
 def describe(path: Path, section: Section, container: InputContainer, index: int, pulse: Callable[[], None]) -> Part:
     """All of a part but its length, from a container that was just opened."""
     stream = select_stream(container, index)
-    if stream.width * stream.height > MAX_VIDEO_PIXELS:
-        raise UndecodableError(f"frames of {stream.width}x{stream.height} are past the limit of 8192x4320")
-    codec, decoder = stream.codec_context.codec, decoder_of(stream)
+    header = stream.codec_context
+    if header.width * header.height > MAX_VIDEO_PIXELS:
+        raise UndecodableError(f"frames of {header.width}x{header.height} are past the limit of 8192x4320")
+    codec, decoder = header.codec, decoder_of(stream)
     raw, broadcast = format_of(container) in RAW_FORMATS, format_of(container) in BROADCAST_FORMATS
     if not broadcast:
         container.flags &= ~Flags.gen_pts.value  # type: ignore[operator]  # to see which timestamps the file really has

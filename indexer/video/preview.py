@@ -41,8 +41,9 @@ def clip(path: Path, start: float, programme: int | None = None) -> bytes:
     with frames, av.open(encoded, "w", format="mp4") as output:
         first = _first(iter(frames), start)
         video = output.add_stream("libx264", options={"preset": "ultrafast", "crf": "23", "colorspace": "smpte170m"})
-        video.width, video.height = size = _fitted(first, _CLIP_SIDE)
-        video.pix_fmt, video.codec_context.time_base = "yuv420p", _TICK
+        encoder = video.codec_context
+        encoder.width, encoder.height = size = _fitted(first, _CLIP_SIDE)
+        encoder.pix_fmt, encoder.time_base = "yuv420p", _TICK
         sound = _sound(path, info, start)
         audio = output.add_stream("aac", rate=_SAMPLE_RATE, layout="stereo") if sound is not None else None
 
