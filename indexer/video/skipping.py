@@ -14,6 +14,9 @@ MAX_GAP = 0.17
 INTRA_RATE = 8
 """Frames decoded a second where each decodes by itself."""
 
+SKIPS_LOOP_FILTER = frozenset({"h264", "hevc"})
+"""Their pictures stay close to the true ones without it. VP8's and Theora's drift."""
+
 _LONGEST_GROUP = 2000
 _LOOKAHEAD = 18  # H.264 and HEVC reorder at most 16 frames
 
