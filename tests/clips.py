@@ -30,8 +30,9 @@ def encode(path, paint, seconds, rate=25, codec="libx264", options=None, clock=0
         options = {"preset": "veryfast", "crf": "20", "g": "50"} if codec == "libx264" else {"b": "4M"}
     with av.open(str(path), "w", **container) as output:
         stream = output.add_stream(codec, rate=rate, options=options)
-        stream.height, stream.width = paint(0).shape
-        stream.pix_fmt, stream.thread_count = "yuv420p", 1
+        encoder = stream.codec_context
+        encoder.height, encoder.width = paint(0).shape
+        encoder.pix_fmt, encoder.thread_count = "yuv420p", 1
         for time in times:
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(paint(time)), format="gray")
             frame.pts, frame.time_base = round((clock + time) * rate), Fraction(1, rate)

@@ -6,6 +6,7 @@ import shutil
 
 import pandas as pd
 import pytest
+from clips import captioned
 from nights import FIRST_NIGHT, QUICK, assert_same, command, line_counts, posix_only, snapshot, statuses, table
 
 from indexer.errors import IndexerError
@@ -162,12 +163,12 @@ def test_patterns_steer_a_run_and_make_nothing_missing(index, add):
     assert summary.pending == status(index).pending == 1
 
 
-def test_new_settings_apply_to_new_files_and_are_remembered_and_only_redo_reprocesses(index, add):
+def test_new_settings_apply_to_new_files_and_are_remembered_and_only_redo_reprocesses(archive, index):
     def engines():
         return dict(table(index, "lines").fillna({"ocr_engine": "none"})[["path", "ocr_engine"]].values)
 
     assert run(index=index, ocr="none", workers=1).indexed == 0
-    add("new.mp4")
+    os.utime(captioned(archive / "new.mp4", [("New tonight", 0, 1)], 1), (0, 0))
     run(index=index, workers=1)
     assert engines() == dict.fromkeys(FIRST_NIGHT, QUICK) | {"new.mp4": "none"}
     assert status(index).outdated == 4

@@ -201,9 +201,9 @@ def test_an_odd_answer_gets_one_message_and_costs_no_line(archive, index, add, m
 
 def test_numpy_numbers_and_subclasses_of_str_are_good_answers(archive, index, add, monkeypatch):
     monkeypatch.setenv("FAULTY_ANSWER", "numpy")
-    add("a.mp4")
+    add("a.mp4", "market")
     assert indexer.run(archive, index, ocr="faulty:Odd", workers=1).ok
-    assert texts(index) == {"a.mp4": ["text", "text"]}
+    assert texts(index) == {"a.mp4": ["text"]}
 
 
 @pytest.mark.parametrize("name", ["ocr", "run"])

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from clips import captioned
-from nights import QUICK, assert_same, command, table
+from nights import QUICK, assert_same, table
 
 import indexer
 from indexer.cli import main
@@ -31,7 +31,7 @@ def read(*arguments, code=0):
 
 def test_a_video_is_printed_and_nothing_is_written():
     before = os.listdir()  # noqa: PTH208
-    assert command("read", "harbour.mp4").splitlines() == [
+    assert read("harbour.mp4", "--cluster=local").stdout.splitlines() == [
         "00:00:00.000  00:00:01.000  static  Harbour opens",
         "00:00:01.000  00:00:02.000  static  Storm warning",
     ]

@@ -15,8 +15,8 @@ from numbered import MPEG, assert_counts, counting, ffmpeg, number_of, numbered,
 from seeing import assert_timed, lines_of
 
 from indexer import video
-from indexer.batch.tasks import spans
 from indexer.errors import UndecodableError
+from indexer.pipeline.records import spans
 from indexer.video import preview, probe, read_frames
 
 H264 = {}
@@ -90,7 +90,7 @@ def test_a_long_joined_file_keeps_its_rows(tmp_path):
 
     path = tmp_path / "joined.mkv"
     path.write_bytes(part("Harbour opens", 200) + part("Market closed", 10))
-    lines = lines_of(path, [start for start, _ in spans(probe(path))[1:]])
+    lines = lines_of(path, [span.start for span in spans([probe(path)])[1:]])
     assert_timed(lines, [("Harbour opens", 195, 198), ("Market closed", 205, 208)], within=0.3)
 
 
@@ -270,7 +270,7 @@ def test_an_hour_that_cannot_seek_is_read_only_a_few_times(tmp_path, name, encod
     path = counting(tmp_path / name, **HOUR, **encoding)
     before, info, numbers = bytes_read(), probe(path), set()
     probed = bytes_read()
-    for start, end in spans(info):
+    for _, start, end in spans([info]):
         with read_frames(path, info, start, end) as frames:
             numbers |= {round(frame.time) // 2 for frame in frames}
     assert numbers == set(range(1800))
@@ -283,4 +283,4 @@ def test_an_ordinary_hour_is_cheap_to_probe_and_is_chunked(tmp_path, name):
     path = counting(tmp_path / name, **HOUR, options=OFTEN)
     before, info = bytes_read(), probe(path)
     assert bytes_read() - before < path.stat().st_size / 4
-    assert len(spans(info)) == 30
+    assert len(spans([info])) == 30

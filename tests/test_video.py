@@ -29,9 +29,8 @@ from numbered import (
 )
 from PIL import Image
 
-from indexer.errors import UndecodableError
+from indexer.errors import NoVideoError, UndecodableError
 from indexer.video import probe, read_frames
-from indexer.video.info import NoVideoError
 from indexer.video.interlace import deinterlace, looks_interlaced
 from indexer.video.skipping import MAX_GAP, thinned
 

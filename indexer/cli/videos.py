@@ -48,4 +48,25 @@ def read(files: tuple[str, ...], format: str | None, output: str, overwrite: boo
     click.get_current_context().exit(0 if all(text.complete and not text.failed for text in texts) else 1)
 
 
-COMMANDS: list[click.Command] = [read]
+@click.command()
+@click.argument("file")
+@click.option("--at", metavar="TIME", help="The frame to explain, as 90 or 1:30.  [default: a contact sheet]")
+@click.option("--output", required=True, metavar="PICTURE", help="A .png or .jpg file.")
+@click.option("--programme", type=int, metavar="N", help="Which one, in a multiplex.  [default: the first]")
+@options.overwrite
+@options.config
+@options.cluster
+@options.engine
+def look(file: str, output: str, **given: Any) -> None:
+    """Draw what the pipeline sees in a video.
+
+    With --at, one frame with every candidate line and what became of it. Without, the frames where text changes.
+    """
+    options.tune(given["config"])
+    from indexer.jobs.look import look
+
+    click.echo("\n".join(map(printable, look(file, output, progress=True, **given))))
+    click.echo(f"Wrote {printable(output)}", err=True)
+
+
+COMMANDS: list[click.Command] = [read, look]

@@ -59,9 +59,9 @@ def _prepare(
 
 def open_video(pulse: Pulse, analysis: Analysis, file: Path) -> Opened:
     """Probe a file. Most are one chunk, and are finished at once to save two trips through the scheduler."""
-    from indexer.video import probe
+    from indexer.video import probe_programmes
 
-    content, programmes = fingerprint(file), [probe(file)]
+    content, programmes = fingerprint(file), probe_programmes(file, pulse)
     first, *others = spans(programmes)
     result = None if others else finish_video(pulse, [analyse_span(pulse, analysis, file, first)])
     return Opened(content, programmes, result)

@@ -61,6 +61,7 @@ def analyse_chunk(path: Path, span: Span, analysis: Analysis, pulse: Callable[[]
             if verified:
                 with watch("read"):
                     chunk.lines.append(_piece(*verified, _reading(verified[0], analysis, chunk), size, span))
+                trace.kept(verified[0].life, chunk.lines[-1])
             pulse()
     except UsageError:
         raise

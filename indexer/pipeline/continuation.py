@@ -38,7 +38,12 @@ def continues(a: Piece, b: Piece) -> bool:
         briefer = min(a, b, key=lambda line: line.duration)
         if -gap > DOUBLE_SHARE * briefer.duration:
             return not (a.text and b.text) or fuzz.partial_ratio(_folded(a), _folded(b)) > DOUBLE_PERCENT
-        if briefer.ocr_engine and not briefer.text and briefer.duration + gap < UNREAD_EFFECT_SECONDS and (a.text or b.text):
+        if (
+            briefer.ocr_engine
+            and not briefer.text
+            and briefer.duration + gap < UNREAD_EFFECT_SECONDS
+            and (a.text or b.text)
+        ):
             return True  # it was caught in mid-effect
     return _read_alike(a, b)
 

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from indexer.errors import NoVideoError as NoVideoError
-
 VIDEO_EXTENSIONS = frozenset(
     f".{extension}"
     for family in (
@@ -93,8 +91,6 @@ class VideoInfo:
     programme: int | None = None
     """Its number, in a file that has several."""
 
-    programme: int | None = None
-    timecode_rate: float | None = None
     still: bool = False
     """An image file, read as one frame that lasts a second."""
     parts: tuple[Part, ...] = ()

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from av.container import InputContainer
 
-from indexer.errors import UndecodableError
+from indexer.errors import NoVideoError, UndecodableError
 from indexer.video.container import (
     BROADCAST_FORMATS,
     STREAMED_FORMATS,
@@ -22,7 +22,7 @@ from indexer.video.container import (
     packets,
 )
 from indexer.video.headers import TAIL_BYTES, ends_in_packets, first_header, late_picture, later_headers
-from indexer.video.info import NoVideoError, Part, Section
+from indexer.video.info import Part, Section
 from indexer.video.measuring import Measure, measure_track
 from indexer.video.multiplex import Source
 from indexer.video.opening import describe

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from indexer.errors import UndecodableError
+from indexer.errors import NoVideoError, UndecodableError
 from indexer.video import multiplex
 from indexer.video.container import check_readable
-from indexer.video.info import IMAGE_EXTENSIONS, NoVideoError, Part, Section, VideoInfo
+from indexer.video.info import IMAGE_EXTENSIONS, Part, Section, VideoInfo
 from indexer.video.multiplex import Source
 from indexer.video.parts import parts_of
 from indexer.video.stills import probe_still

@@ -11,7 +11,7 @@ from pathlib import Path
 import av
 from av.video.stream import VideoStream
 
-from indexer.search.times import timecode_at
+from indexer.times import timecode_at
 from indexer.video.container import SectionFile, format_of
 from indexer.video.info import Section
 from indexer.video.quicktime import Atom, atoms, content, movies

@@ -7,8 +7,8 @@ from dataclasses import replace
 from av.container import InputContainer
 from av.stream import Disposition
 
-from indexer.errors import UndecodableError
-from indexer.video.info import NoVideoError, Part
+from indexer.errors import NoVideoError, UndecodableError
+from indexer.video.info import Part
 from indexer.video.measuring import Measure
 
 _MIN_SHARE_OF_FRAMES = 1 / 50

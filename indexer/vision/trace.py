@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from indexer.vision.box import Box
 
@@ -32,6 +32,8 @@ class Trace:
     looks: list[tuple[float, Box]] = field(default_factory=list)
     """When the localizer looked, and at which band."""
     drops: list[Drop] = field(default_factory=list)
+    kept: list[tuple[Life, Any]] = field(default_factory=list)
+    """Each with what the caller made of it."""
     time: float = -math.inf
 
 
@@ -51,6 +53,11 @@ def looking(time: float, region: Box) -> None:
     if trace := _trace.get():
         trace.time = time
         trace.looks.append((time, region))
+
+
+def kept(life: Life, result: object) -> None:
+    if trace := _trace.get():
+        trace.kept.append((life, result))
 
 
 def dropped(subject: Box | Life, reason: str, *values: float) -> None:

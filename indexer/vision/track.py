@@ -195,7 +195,7 @@ class Track:
         return Seen.GONE if fit < NO_LIKENESS else seen(self._template, now), box, now
 
     def _seen_in(self, frame: Frame) -> Seen:
-        return self._find(frame.grey, self.expected(frame.time), SLACK_VIEW_PIXELS * self.moving)[0]
+        return self._find(frame.grey, self.expected(frame.time))[0]
 
     def _shows(self, frame: Frame) -> bool:
         return self._seen_in(frame).is_there

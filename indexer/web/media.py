@@ -34,7 +34,7 @@ def add_media(app: Flask, searcher: Searcher) -> None:
             abort(400, "The time t must be a number of seconds.")
         file = searcher.index.file(path)
         try:
-            content = _decoded(file, file.stat().st_mtime_ns, time, mimetype)
+            content = _decoded(file, file.stat().st_mtime_ns, time, request.args.get("programme", type=int), mimetype)
         except OSError as error:
             abort(404, f"The video is offline: {file} ({error.strerror}). Search and crops work without it.")
         except UndecodableError as error:
@@ -51,8 +51,8 @@ def add_media(app: Flask, searcher: Searcher) -> None:
 
 
 @lru_cache(maxsize=16)
-def _decoded(file: Path, modified: int, time: float, mimetype: str) -> bytes:
+def _decoded(file: Path, modified: int, time: float, programme: int | None, mimetype: str) -> bytes:
     from indexer.video import preview  # the page starts without waiting for the decoder to load
 
     with _decoders:
-        return (preview.clip if mimetype == "video/mp4" else preview.still)(file, time)
+        return (preview.clip if mimetype == "video/mp4" else preview.still)(file, time, programme)
