@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from clips import captioned, draw, encode, scenery
-from seeing import assert_timed, lines_of, system_font, texts
+from PIL import Image, ImageDraw, ImageFont
+from seeing import assert_timed, lines_of, result_of, system_font, texts
 
 import indexer
-from indexer.errors import UndecodableError
 from indexer.ocr.crops import decode
 from indexer.search import export, search
 
@@ -224,11 +224,26 @@ def test_scenery_gives_no_rows(tmp_path):
     assert lines_of(clip) == []
 
 
-def test_a_frame_with_too_many_lines_is_refused(tmp_path, monkeypatch):
+def test_a_spreadsheet_of_1334_cells_is_read(tmp_path):
+    cells = np.random.default_rng(0).choice(range(1000, 9999), (46, 29), replace=False).astype(str)
+    sheet, font = Image.new("L", (1920, 1080), 255), ImageFont.truetype(system_font("DejaVuSans.ttf"), 12)
+    for (row, column), cell in np.ndenumerate(cells):
+        ImageDraw.Draw(sheet).text((40 + 64 * column, 40 + 22 * row), cell, 0, font)
+    result = result_of(encode(tmp_path / "a.mp4", lambda _: np.array(sheet), 0.6, rate=5))
+    assert not result.failures
+    assert len(set(texts(result.lines)) & set(cells.flat)) > 0.9 * cells.size
+
+
+def test_a_frame_past_the_limit_costs_itself_alone(tmp_path, monkeypatch):
     monkeypatch.setattr("indexer.vision.tracker.MAX_LINES_A_FRAME", 1)
-    card = draw(draw(BACKDROP, NAME), "Harbour master", (40, 100))
-    with pytest.raises(UndecodableError, match="more than 1 lines in one frame"):
-        lines_of(encode(tmp_path / "a.mp4", lambda _: card, 1))
+    cards = [
+        draw(BACKDROP, "Before"),
+        draw(draw(BACKDROP, NAME, (40, 60)), "Harbour master", (300, 60)),
+        draw(BACKDROP, "After"),
+    ]
+    result = result_of(encode(tmp_path / "a.mp4", lambda time: cards[int(time)], 3))
+    assert texts(result.lines) == ["Before", "After"]
+    assert result.problem == "a frame at 1.2 s is left out: it has more than 1 lines"
 
 
 @pytest.mark.parametrize("size", [(2, 2), (16, 16), (2000, 8), (8, 2000), (64, 36)])

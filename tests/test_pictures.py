@@ -4,11 +4,12 @@ import av
 import cv2
 import numpy as np
 import pytest
-from clips import draw, scenery
+from clips import captioned, draw, scenery
 from numbered import counting, ffmpeg, first_frame, number_of, numbered, write
 from PIL import Image
 from seeing import assert_timed, lines_of
 
+import indexer
 from indexer.video import probe, read_frames
 
 TITLE = draw(np.zeros((120, 320), np.uint8), "Harbour opens", at=(20, 60))
@@ -96,6 +97,9 @@ def test_a_timecode_track_counts_at_its_own_rate(tmp_path):
     fast, slow = counting(tmp_path / "fast.mov", 50, rate=50), with_timecode(tmp_path / "slow.mov", 25)
     info = probe(ffmpeg("-i", fast, "-i", slow, "-map 0:v -map 1:d -c copy", tmp_path / "a.mov"))
     assert (info.frame_rate, info.timecode, info.timecode_rate) == (50, "10:00:00:10", 25)
+    card = captioned(tmp_path / "card.mov", [("Reel one", 2, 3)], 3, rate=50)
+    both = ffmpeg("-i", card, "-i", slow, "-map 0:v -map 1:d -c copy", tmp_path / "c.mov")
+    assert indexer.read(both, cluster="inline").timecode[0] in ("10:00:02:10", "10:00:02:11")
     assert probe(with_timecode(tmp_path / "b.mov", 50)).timecode_rate == 50
     assert probe(fast).timecode_rate is None
 

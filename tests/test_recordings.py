@@ -2,6 +2,7 @@
 
 import io
 import math
+import os
 import pickle
 from itertools import pairwise
 from pathlib import Path
@@ -11,12 +12,15 @@ import cv2
 import numpy as np
 import pytest
 from clips import captioned
+from nights import command, table
 from numbered import MPEG, assert_counts, counting, ffmpeg, number_of, numbered, read, with_sound
 from seeing import assert_timed, lines_of
 
+import indexer
 from indexer import video
 from indexer.errors import UndecodableError
 from indexer.pipeline.records import spans
+from indexer.search import search
 from indexer.video import preview, probe, read_frames
 
 H264 = {}
@@ -172,6 +176,18 @@ def numbers_by_programme(path):
         assert frames.damage is None
         found[info.programme] = (numbers[0], numbers[-1])
     return found
+
+
+def test_a_run_reads_each_programme_and_says_which(archive, index, tmp_path):
+    parts = [captioned(tmp_path / f"{text}.mp4", [(text, 1, 2)], 3) for text in ("Harbour opens", "Market closed")]
+    inputs = [argument for part in parts for argument in ("-i", part)]
+    programmes = ["-program", "program_num=4:st=0", "-program", "program_num=9:st=1"]
+    ffmpeg(*inputs, "-map", "0", "-map", "1", "-c", "copy", *programmes, archive / "a.ts")
+    os.utime(archive / "a.ts", (0, 0))
+    indexer.run(archive, index, workers=1)
+    assert table(index, "lines")[["programme", "text"]].values.tolist() == [[4, "Harbour opens"], [9, "Market closed"]]
+    assert "a.ts (programme 9)" in command("search", "market", "--index", index)
+    assert search("opens market", index).empty
 
 
 def test_each_programme_is_read_once(tmp_path):

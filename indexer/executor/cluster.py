@@ -2,7 +2,9 @@
 
 import logging
 import pkgutil
+import secrets
 import threading
+import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -53,13 +55,24 @@ def connect(settings: Settings) -> Iterator[Client]:
             else:
                 stack.enter_context(silence_logging_cmgr(logging.CRITICAL))  # its errors reach us as exceptions
                 target, security = settings.cluster, _security(settings)
-            client = stack.enter_context(Client(target, security=security, set_as_default=False))
+            with _no_hardware_address():
+                client = stack.enter_context(Client(target, security=security, set_as_default=False))
         except IndexerError:
             raise
         except Exception as error:
             cause = " ".join(str(error).split()) or type(error).__name__
             raise IndexerError(f"cannot use the cluster {settings.cluster}: {cause}") from error
         yield client
+
+
+@contextmanager
+def _no_hardware_address() -> Iterator[None]:
+    """A client's id would hold this machine's MAC address, and libuuid, asked for that, writes under /var/lib."""
+    getnode, uuid.getnode = uuid.getnode, lambda: secrets.randbits(48)
+    try:
+        yield
+    finally:
+        uuid.getnode = getnode
 
 
 def _local(workers: int) -> SpecCluster:

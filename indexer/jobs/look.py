@@ -22,6 +22,7 @@ from indexer.times import parse_time, precise_clock
 from indexer.video import Frame, probe, read_frames
 from indexer.video.info import VideoInfo
 from indexer.vision.box import Box
+from indexer.vision.localize import faint_lines
 from indexer.vision.trace import tracing
 
 MOST_FRAMES = 240
@@ -72,8 +73,9 @@ def _explained(file: Path, info: VideoInfo, time: float, settings: Settings) -> 
         result = finish([analyse_chunk(file, span, settings.analysis)])
     if result.failed:
         raise IndexerError(f"cannot read {file.name}: {result.problem}")
-    unsought = localizer(settings.analysis)(frame.grey, Box(0, 0, *frame.size))
-    fates = [fate._replace(words=printable(fate.words)) for fate in fates_at(time, trace, result.lines, unsought)]
+    found = localizer(settings.analysis)(frame.grey, Box(0, 0, *frame.size))
+    faint = faint_lines(frame.grey) if settings.analysis.localizer == "net" else []
+    fates = [fate._replace(words=printable(fate.words)) for fate in fates_at(time, trace, result.lines, found, faint)]
     stored = sum(fate.stored for fate in fates)
     where = f"{source_name(file.name, info.programme)} at {precise_clock(time)}"
     heading = printable(f"{where}: {stored} stored, {len(fates) - stored} not. Elsewhere the localizer sees no text.")

@@ -13,9 +13,9 @@ from indexer.pipeline.fates import Fate
 from indexer.vision.box import Box
 
 STORED, DROPPED, INK, PAPER = "#2ee66b", "#ff5a4d", "#f2f2f2", "#16181d"
-FRAME_PIXELS, THUMBNAIL_PIXELS = 1280, 400
-TYPE_PIXELS, ROW_PIXELS, MARGIN_PIXELS = 15, 21, 10
-LETTERS_A_ROW = 140
+FRAME_PIXELS, THUMBNAIL_PIXELS = 1440, 400
+TYPE_PIXELS, NUMBER_PIXELS, ROW_PIXELS, MARGIN_PIXELS = 15, 12, 21, 10
+LETTERS_A_ROW = 160
 SHEET_COLUMNS = 4
 _FONTS = ("DejaVuSans.ttf", "Arial Unicode.ttf", "arial.ttf")
 
@@ -33,9 +33,11 @@ def annotated(frame: Array, fates: Sequence[Fate], heading: str) -> Image.Image:
     draw = ImageDraw.Draw(page)
     for number, fate in enumerate(fates, 1):
         box, colour = fate.box.scaled(scale, scale), STORED if fate.stored else DROPPED
-        draw.rectangle(box[:4], outline=colour, width=2)
-        left = max(box.left - 3, draw.textlength(str(number), _font()) + 2)
-        draw.text((left, box.centre[1]), str(number), colour, _font(), "rm", stroke_width=2, stroke_fill="black")
+        draw.rectangle(box[:4], outline=colour, width=1)
+        left = max(box.left - 3, draw.textlength(str(number), _font(NUMBER_PIXELS)) + 2)
+        draw.text(
+            (left, box.centre[1]), str(number), colour, _font(NUMBER_PIXELS), "rm", stroke_width=1, stroke_fill="black"
+        )
     draw.rectangle((0, picture.height, *page.size), PAPER)
     for number, (row, colour) in enumerate(rows):
         draw.text((MARGIN_PIXELS, picture.height + MARGIN_PIXELS + number * ROW_PIXELS), row, colour, _font())
@@ -72,9 +74,9 @@ def _fitted(frame: Array, side: int) -> tuple[Image.Image, float]:
 
 
 @cache
-def _font() -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+def _font(size: int = TYPE_PIXELS) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
     """Pillow's own font has Latin letters only."""
     for name in _FONTS:
         with suppress(OSError):
-            return ImageFont.truetype(name, TYPE_PIXELS)
-    return ImageFont.load_default(TYPE_PIXELS)
+            return ImageFont.truetype(name, size)
+    return ImageFont.load_default(size)

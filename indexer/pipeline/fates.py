@@ -7,11 +7,14 @@ from indexer.line import Line
 from indexer.pipeline.records import Piece
 from indexer.times import precise_clock
 from indexer.vision.box import Box
+from indexer.vision.localize import WORTH_A_LOOK_SCORE
 from indexer.vision.samples import PERIOD_SECONDS
 from indexer.vision.trace import Drop, Life, Trace
 
-SAME_CANDIDATE_SHARE = 0.6
+SAME_CANDIDATE_SHARE = 0.75
 """A box that another covers by this much is the same candidate."""
+OTHER_SIZE_TIMES = 2
+SHORTEST_FAINT_HEIGHTS = 3
 
 
 class Fate(NamedTuple):
@@ -21,8 +24,10 @@ class Fate(NamedTuple):
     words: str
 
 
-def fates_at(time: float, trace: Trace, lines: Sequence[Line], unsought: Sequence[Box]) -> list[Fate]:
-    """From the top of the frame down. `unsought` is what the localizer finds in this very frame."""
+def fates_at(
+    time: float, trace: Trace, lines: Sequence[Line], found: Sequence[Box], faint: Sequence[Box]
+) -> list[Fate]:
+    """From the top of the frame down. `found` and `faint` are what the localizer makes of this very frame."""
     stored = [
         Fate(life.place(time), True, _stored_as(piece, lines))
         for life, piece in trace.kept
@@ -33,8 +38,15 @@ def fates_at(time: float, trace: Trace, lines: Sequence[Line], unsought: Sequenc
     passed_over = [drop for drop in reversed(trace.drops) if _is_latest(drop, time, trace)]
     fates = stored + [_dropped(drop, time) for drop in followed if drop.subject[0] <= time < drop.subject[1]]
     candidates = [_dropped(drop, time) for drop in passed_over]
-    for fate in candidates + [Fate(box, False, _not_sought(box, time, trace)) for box in unsought]:
-        if sum(fate.box.overlap(other.box) for other in fates) < SAME_CANDIDATE_SHARE * fate.box.area:
+    candidates += [Fate(box, False, _not_sought(box, time, trace)) for box in found]
+    candidates += [
+        Fate(box, False, _too_faint(box))
+        for box in faint
+        if box.score < WORTH_A_LOOK_SCORE and box.width > SHORTEST_FAINT_HEIGHTS * box.height
+    ]
+    for fate in candidates:
+        alike = (other.box for other in fates if other.box.height < OTHER_SIZE_TIMES * fate.box.height)
+        if sum(map(fate.box.overlap, alike)) < SAME_CANDIDATE_SHARE * fate.box.area:
             fates.append(fate)
     return sorted(fates, key=lambda fate: (fate.box.top, fate.box.left))
 
@@ -73,6 +85,10 @@ def _is_latest(drop: Drop, time: float, trace: Trace) -> bool:
     if not isinstance(drop.subject, Box) or drop.time >= time + PERIOD_SECONDS:
         return False
     return drop.time >= time - PERIOD_SECONDS or drop.time == _last_look(drop.subject, time, trace)
+
+
+def _too_faint(box: Box) -> str:
+    return f"no candidate: the localizer's score is {box.score:.2f}, below {WORTH_A_LOOK_SCORE}"
 
 
 def _not_sought(box: Box, time: float, trace: Trace) -> str:

@@ -19,7 +19,7 @@ SMALL_PIXELS, LARGE_PIXELS = 9, 48
 CLOSER_SCALE, FURTHER_SCALE = 2, 1 / 4
 CLOSER_MARGIN_PIXELS = (32, 12)
 LEAST_BAND_FOR_LARGE_PIXELS = 1.3 * LARGE_PIXELS
-FAINT_SCORE, WORTH_A_LOOK_SCORE, LIKELY_SCORE = 0.3, 0.4, 0.55
+SUSPICION_SCORE, FAINT_SCORE, WORTH_A_LOOK_SCORE, LIKELY_SCORE = 0.03, 0.3, 0.4, 0.55
 MISSED_SHARE, KEEP_MISSED_SCORE = 0.3, 0.75
 """A sure small box stays if the closer look covers less of it than this."""
 REPEAT_SHARE = 0.4
@@ -40,7 +40,7 @@ _BLOCK = 32
 def find_lines(grey: Grey, region: Box | None = None) -> list[Box]:
     """The lines in a picture, or in one region of it, from 5 pixels to a third of the picture high."""
     region = region or Box(0, 0, *grey.shape[::-1])
-    scale = min(max(max(grey.shape), WORKING_SIDE_PIXELS[0]), WORKING_SIDE_PIXELS[1]) / max(grey.shape)
+    scale = _working_scale(grey)
     boxes = _scoring(lines_at_scale(grey, region, scale), WORTH_A_LOOK_SCORE)
     margin = [pixels / scale for pixels in CLOSER_MARGIN_PIXELS]
     for patch in _patches([box.grown(*margin) for box in boxes if box.height * scale < SMALL_PIXELS]):
@@ -50,6 +50,15 @@ def find_lines(grey: Grey, region: Box | None = None) -> list[Box]:
         afar = lines_at_scale(grey, region, scale * FURTHER_SCALE)
         large = [box for box in afar if box.height * scale > LARGE_PIXELS and not _is_block(box, boxes)]
     return _scoring(_without_repeats(large + boxes), LIKELY_SCORE)
+
+
+def faint_lines(grey: Grey) -> list[Box]:
+    """Where the net has the least suspicion of text. No run looks at these; they explain a miss."""
+    return lines_at_scale(grey, Box(0, 0, *grey.shape[::-1]), _working_scale(grey), SUSPICION_SCORE)
+
+
+def _working_scale(grey: Grey) -> float:
+    return min(max(max(grey.shape), WORKING_SIDE_PIXELS[0]), WORKING_SIDE_PIXELS[1]) / max(grey.shape)
 
 
 def fullest_first(boxes: list[Box]) -> list[Box]:
@@ -67,16 +76,23 @@ def _with_closer_look(grey: Grey, patch: Box, scale: float, boxes: list[Box]) ->
     closer = lines_at_scale(grey, patch, min(CLOSER_SCALE * scale, CLOSER_SCALE))
     closer = [box for box in closer if box.height * scale < SMALL_PIXELS or _covered(box, near_small)]
     near_closer = grid_of(closer)
-    what = "a closer look does not find this small line, and the localizer's score"
-    missed = [
-        box
-        for box in small
-        if _covered(box, near_closer) < MISSED_SHARE and trace.reaches(box, what, box.score, KEEP_MISSED_SCORE)
-    ]
+    missed = [box for box in small if _is_missed(box, _covered(box, near_closer))]
     return _without_repeats([box for box in boxes if box not in small] + missed + closer)
 
 
-def lines_at_scale(grey: Array, region: Box, scale: float) -> list[Box]:
+def _is_missed(small: Box, covered: float) -> bool:
+    """Whether a small box stays, because it is sure and the closer look has not found it."""
+    if covered >= MISSED_SHARE:
+        trace.dropped(
+            small, "it gave way to a closer look's box, which covers {:.0%} of it, over {:.0%}", covered, MISSED_SHARE
+        )
+        return False
+    return trace.reaches(
+        small, "a closer look does not find it, and the localizer's score", small.score, KEEP_MISSED_SCORE
+    )
+
+
+def lines_at_scale(grey: Array, region: Box, scale: float, least: float = FAINT_SCORE) -> list[Box]:
     """One pass of the net over `region`, enlarged by `scale`."""
     piece = region.cut(grey)
     width, height = round(piece.shape[1] * scale), round(piece.shape[0] * scale)
@@ -90,7 +106,7 @@ def lines_at_scale(grey: Array, region: Box, scale: float) -> list[Box]:
     left, top = max(int(region.left), 0), max(int(region.top), 0)
     return [
         box._replace(right=min(box.right, width)).scaled(across, down).moved(left, top)
-        for box in group(cells)
+        for box in group(cells, least)
         if box.left < width - 2 and box.top + box.height / 2 < height
     ]
 
@@ -103,10 +119,10 @@ def resized(picture: Array, width: int, height: int) -> Array:
     return picture if picture.shape == (height, width) else cv2.resize(picture, (width, height))
 
 
-def group(cells: Array) -> list[Box]:
+def group(cells: Array, least: float) -> list[Box]:
     """Boxes, in the net's pixels, from its (16, rows, columns) answer; `training.nets.localizer` has the layout."""
     _, rows, columns = cells.shape
-    on = cells[:8] > np.log(FAINT_SCORE / (1 - FAINT_SCORE))
+    on = cells[:8] > np.log(least / (1 - least))
     if not on.any():
         return []
     mask = on.reshape(4, 2, rows, columns).transpose(2, 0, 3, 1).reshape(rows * 4, columns * 2)

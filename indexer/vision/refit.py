@@ -27,9 +27,7 @@ def refitted(sighting: Sighting) -> Sighting:
     new = max(looks, key=lambda box: box.score)
     if sighting.motion == "crawl" or new.score < TRUSTED_SCORE or new.width < old.width / 2:
         new = new._replace(left=min(new.left, old.left), right=max(new.right, old.right))
-    elif (
-        new.width > old.width - LETTER_HEIGHTS * old.height
-    ):  # A faint last letter is likelier than scenery of that size.
+    elif new.width > old.width - LETTER_HEIGHTS * old.height:  # more likely a faint last letter than scenery
         core = old.grown(-END_SLACK_HEIGHTS * old.height, 0)
         new = new._replace(left=min(new.left, core.left), right=max(new.right, core.right))
 

@@ -33,6 +33,7 @@ ROUNDING_SECONDS = 0.001
 LEAST_TEMPLATE_UPDATE_SHARE = 0.1
 ALTERED_CONTRASTS, ALTERED_TIMES_UNREST = 0.04, 3
 """A change of ink counts if it is this large, and this much larger than the line's changes have lately been."""
+SURELY_ALTERED_CONTRASTS = 0.1
 UNREST_MEMORY_SHARE = 0.9
 
 WIPE_STEP_HEIGHTS, WIPE_OVERLAP_SHARE = 0.7, 0.7
@@ -93,19 +94,13 @@ class Track:
         self.start, self.samples = part.start, part.samples
         self.path[:0] = [(time, self.box.moved(0, old.top - part.box.top)) for time, old in part.path[:-1]]
 
-    def successor(self, sample: Sample) -> "Track":
-        """The track of a line that was altered, from then on. Stitching joins the two again if they read the same."""
-        track = Track(sample, self.box, STILL, since=sample.time)
-        track.start, track.scores, track._unrest = self.end, [fmean(self.scores)], self._unrest
-        return track
-
     def sighting(self, frame_height: int) -> Sighting:
         return sighting_of(
             self.path, self.start, self.end, self.ending, self.samples, self.scores, self._average, frame_height
         )
 
-    def follow(self, sample: Sample) -> None:
-        """Move on to the next sample, or end."""
+    def follow(self, sample: Sample) -> "Track | None":
+        """Move on to the next sample, or end. If the line is only a little altered, returns its next track."""
         box = self.expected(sample.time)
         if self._runs_off(box, len(sample.frame.grey)):
             self.finish(sample.time, Ending.LEFT_FRAME)
@@ -113,10 +108,9 @@ class Track:
             if self.moving:
                 self._move(sample.time, box)
         elif self._accepts((found := self._find(sample.frame.grey, box))[0], sample.time):
-            if self._is_altered(sample, *found[1:]):
-                self.finish(self._altered_at(sample), Ending.ALTERED)
-            else:
-                self._update(sample.frame, *found)
+            if change := self._alteration(sample, *found[1:]):
+                return self._split(sample, change)
+            self._update(sample.frame, *found)
         elif sample.later and not sample.held and self._accepts(self._seen_in(sample.later), sample.time):
             self._move(sample.time, box)  # this frame is a dropout, a flash or damaged
         elif self.state is State.SHRINKING and sample.time - self._whole_at > LONGEST_WIPE_SECONDS:
@@ -125,6 +119,7 @@ class Track:
             end = sample.when(lambda frame: not self._shows(frame), self.time)
             changed = found[0] is Seen.SWAPPED or is_rewritten(self._template, view(sample.frame.grey, box))
             self.finish(end, Ending.CHANGED if changed else Ending.LOST)
+        return None
 
     def _runs_off(self, box: Box, frame_height: int) -> bool:
         margin = OFF_FRAME_HEIGHTS * box.height
@@ -138,15 +133,23 @@ class Track:
             return False
         return likeness(self._template, view(sample.frame.grey, box)) > MOSTLY_THERE_LIKENESS
 
-    def _is_altered(self, sample: Sample, box: Box, now: Array) -> bool:
-        """Whether the ink of a steady line has changed a little, and for good."""
+    def _alteration(self, sample: Sample, box: Box, now: Array) -> float:
+        """By how much the ink of a steady line has changed for good; 0 if by no more than noise."""
         change, unrest = 0.0, self._unrest
         if not self.moving and self.state is State.WHOLE and difference(self._template, now) > ALTERED_CONTRASTS:
             later = now if sample.held or not sample.later else view(sample.later.grey, box)
             change = ink_change(self._template, now, later)
         altered = unrest is not None and change > max(ALTERED_CONTRASTS, ALTERED_TIMES_UNREST * unrest)
         self._unrest = max(change / (ALTERED_TIMES_UNREST if altered else 1), UNREST_MEMORY_SHARE * (unrest or 0))
-        return altered
+        return change * altered
+
+    def _split(self, sample: Sample, change: float) -> "Track":
+        """End here, and begin again. Stitching joins the two if they read the same."""
+        sure = change > SURELY_ALTERED_CONTRASTS and is_rewritten(self._template, view(sample.frame.grey, self.box))
+        self.finish(self._altered_at(sample), Ending.CHANGED if sure else Ending.ALTERED)
+        track = Track(sample, self.box, STILL, since=sample.time)
+        track.start, track.scores, track._unrest = self.end, [fmean(self.scores)], self._unrest
+        return track
 
     def _altered_at(self, sample: Sample) -> float:
         """When the frames begin to be more like the sample than like the template, where those two differ most."""
@@ -224,8 +227,6 @@ class Track:
 
     def _could_be(self, sample: Sample, box: Box, velocity: Velocity) -> bool:
         """The tests of time, place and shape, the cheapest first."""
-        if self.ending is Ending.ALTERED:
-            return False
         if not self.time < sample.time < self.end + PERIOD_SECONDS + LONGEST_DROPOUT_SECONDS:
             return False
         zoom = box.width / self.box.width

@@ -53,11 +53,9 @@ class Tracker:
         self._crawls: list[Crawl] = []
 
     def step(self, sample: Sample) -> list[Sighting]:
-        for track in self._tracks:
-            track.follow(sample)
+        successors = [successor for track in self._tracks if (successor := track.follow(sample))]
         ended = [track for track in self._tracks if track.state is State.ENDED]
-        self._tracks = [track for track in self._tracks if track.state is not State.ENDED]
-        self._tracks += [old.successor(sample) for old in ended if old.ending is Ending.ALTERED]
+        self._tracks = [track for track in self._tracks if track.state is not State.ENDED] + successors
         self._ended += ended
         crawls = self._crawls
         sightings = self.step_crawls(sample)

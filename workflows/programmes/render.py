@@ -115,6 +115,7 @@ class Writer:
 
 def footage(random: Random, pictures: list[np.ndarray], show: Programme, wear: float) -> Iterator[np.ndarray]:
     """The programme over shots that pan and zoom, through a tape of the given wear, from 0 to 1."""
+    cv2.setRNGSeed(random.randrange(2**31))
     size, cut = (show.width, show.height), 0.0
     for time in np.arange(0, show.seconds, 1 / RATE):
         if time >= cut:
@@ -136,20 +137,35 @@ def footage(random: Random, pictures: list[np.ndarray], show: Programme, wear: f
 
 
 SCHEDULE = [
-    ("news", (1280, 720), 0, "mp4"),
-    ("news", (768, 576), 0.6, "ts"),
-    ("news", (640, 360), 0, "mkv"),
-    ("film", (1280, 720), 0, "mkv"),
-    ("film", (640, 480), 0.8, "mp4"),
-    ("titles", (352, 288), 0, "mpg"),
-    ("titles", (640, 480), 1, "mov"),
-    ("sport", (1280, 720), 0, "mp4"),
-    ("sport", (640, 480), 0.6, "mp4"),
-    ("credits", (854, 480), 0, "mp4"),
-    ("credits", (768, 576), 0.7, "mp4"),
-    ("slides", (1280, 720), 0, "mp4"),
-    ("scenery", (854, 480), 0, "mp4"),
+    ("news", (1280, 720), 0, "mp4", 30),
+    ("news", (768, 576), 0.6, "ts", 30),
+    ("news", (640, 360), 0, "mkv", 30),
+    ("film", (1280, 720), 0, "mkv", 30),
+    ("film", (640, 480), 0.8, "mp4", 30),
+    ("titles", (352, 288), 0, "mpg", 30),
+    ("titles", (640, 480), 1, "mov", 30),
+    ("sport", (1280, 720), 0, "mp4", 18),
+    ("sport", (640, 480), 0.6, "mp4", 18),
+    ("credits", (854, 480), 0, "mp4", 18),
+    ("credits", (768, 576), 0.7, "mp4", 18),
+    ("slides", (1280, 720), 0, "mp4", 30),
+    ("scenery", (854, 480), 0, "mp4", 30),
 ]
+
+
+def render(writer: Writer, shots: list[np.ndarray], schedule: list[tuple], output: Path) -> None:
+    """Each entry of `schedule` is a kind of programme, its size, its wear, its container and its seconds."""
+    output.mkdir(parents=True, exist_ok=True)
+    shows = {}
+    for kind, size, wear, container, seconds in schedule:
+        name = f"{kind}_{size[1]}{'_worn' * bool(wear)}.{container}"
+        show = shows[name] = Programme(*size, seconds)
+        getattr(writer, kind)(show)
+        mpeg = container in ("ts", "mpg")
+        options = {"b": str(6 * size[0] * size[1]), "bf": "2"} if mpeg else {"crf": "28", "preset": "veryfast"}
+        frames = footage(writer.random, shots, show, wear)
+        encode(output / name, frames, RATE, "mpeg2video" if mpeg else "libx264", options)
+    write_labels(output, shows)
 
 
 @click.command(help=__doc__)
@@ -159,18 +175,8 @@ SCHEDULE = [
 @click.option("--seed", default=0, show_default=True)
 def main(pictures: Path, fonts: Path, output: Path, seed: int) -> None:
     cv2.setNumThreads(1)
-    random, shows = Random(seed), {}
     shots = [cv2.imread(str(path), cv2.IMREAD_COLOR_RGB) for path in sorted(pictures.iterdir())]
-    writer = Writer(random, sorted(fonts.rglob("*.[ot]tf")))
-    output.mkdir(parents=True, exist_ok=True)
-    for kind, size, wear, container in SCHEDULE:
-        name = f"{kind}_{size[1]}{'_worn' * bool(wear)}.{container}"
-        show = shows[name] = Programme(*size, 18 if kind in ("sport", "credits") else 30)
-        getattr(writer, kind)(show)
-        mpeg = container in ("ts", "mpg")
-        options = {"b": str(6 * size[0] * size[1]), "bf": "2"} if mpeg else {"crf": "28", "preset": "veryfast"}
-        encode(output / name, footage(random, shots, show, wear), RATE, "mpeg2video" if mpeg else "libx264", options)
-    write_labels(output, shows)
+    render(Writer(Random(seed), sorted(fonts.rglob("*.[ot]tf"))), shots, SCHEDULE, output)
 
 
 if __name__ == "__main__":
