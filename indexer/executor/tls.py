@@ -1,6 +1,6 @@
 """Keeps one dead worker from breaking every TLS connection of a scheduler that runs in this process.
 
-Some releases of Python 3.13 leave a broken pipe in OpenSSL's error queue, which is shared by the thread. The next
+Python can leave a broken pipe in OpenSSL's error queue, which is shared by the thread. The next
 read on any other socket then fails with it.
 """
 
