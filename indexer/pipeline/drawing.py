@@ -14,7 +14,8 @@ from indexer.vision.box import Box
 
 STORED, DROPPED, INK, PAPER = "#2ee66b", "#ff5a4d", "#f2f2f2", "#16181d"
 FRAME_PIXELS, THUMBNAIL_PIXELS = 1440, 400
-TYPE_PIXELS, NUMBER_PIXELS, ROW_PIXELS, MARGIN_PIXELS = 15, 12, 21, 10
+TAG_PIXELS = (10, 22)
+TYPE_PIXELS, ROW_PIXELS, MARGIN_PIXELS = 15, 21, 10
 LETTERS_A_ROW = 160
 SHEET_COLUMNS = 4
 _FONTS = ("DejaVuSans.ttf", "Arial Unicode.ttf", "arial.ttf")
@@ -31,13 +32,16 @@ def annotated(frame: Array, fates: Sequence[Fate], heading: str) -> Image.Image:
     page = Image.new("RGB", (FRAME_PIXELS, picture.height + ROW_PIXELS * len(rows) + 2 * MARGIN_PIXELS), PAPER)
     page.paste(picture)
     draw = ImageDraw.Draw(page)
+    tags: dict[tuple[int, int], str] = {}  # a ticker's items share one box, and so one tag
     for number, fate in enumerate(fates, 1):
         box, colour = fate.box.scaled(scale, scale), STORED if fate.stored else DROPPED
-        draw.rectangle(box[:4], outline=colour, width=1)
-        left = max(box.left - 3, draw.textlength(str(number), _font(NUMBER_PIXELS)) + 2)
-        draw.text(
-            (left, box.centre[1]), str(number), colour, _font(NUMBER_PIXELS), "rm", stroke_width=1, stroke_fill="black"
-        )
+        draw.rectangle(box[:4], outline=colour, width=1 + (box.height > ROW_PIXELS))
+        corner = round(box.left / ROW_PIXELS), round(box.centre[1] / MARGIN_PIXELS)
+        tag = tags[corner] = f"{tags.get(corner, '')} {number}".strip()
+        font = _font(round(min(max(box.height - 2, TAG_PIXELS[0]), TAG_PIXELS[1])))
+        at = max(box.left - 2, draw.textlength(tag, font) + 2), box.centre[1]
+        draw.rectangle(Box(*draw.textbbox(at, tag, font, "rm")).grown(2, 2)[:4], colour)
+        draw.text(at, tag, PAPER, font, "rm")
     draw.rectangle((0, picture.height, *page.size), PAPER)
     for number, (row, colour) in enumerate(rows):
         draw.text((MARGIN_PIXELS, picture.height + MARGIN_PIXELS + number * ROW_PIXELS), row, colour, _font())

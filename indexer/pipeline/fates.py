@@ -8,13 +8,13 @@ from indexer.pipeline.records import Piece
 from indexer.times import precise_clock
 from indexer.vision.box import Box
 from indexer.vision.localize import WORTH_A_LOOK_SCORE
-from indexer.vision.samples import PERIOD_SECONDS
+from indexer.vision.samples import NEAR_SECONDS, PERIOD_SECONDS
 from indexer.vision.trace import Drop, Life, Trace
 
 SAME_CANDIDATE_SHARE = 0.75
 """A box that another covers by this much is the same candidate."""
 OTHER_SIZE_TIMES = 2
-SHORTEST_FAINT_HEIGHTS = 3
+FAINTEST_SCORE, SHORTEST_FAINT_HEIGHTS = 0.08, 3
 
 
 class Fate(NamedTuple):
@@ -28,27 +28,34 @@ def fates_at(
     time: float, trace: Trace, lines: Sequence[Line], found: Sequence[Box], faint: Sequence[Box]
 ) -> list[Fate]:
     """From the top of the frame down. `found` and `faint` are what the localizer makes of this very frame."""
-    stored = [
-        Fate(life.place(time), True, _stored_as(piece, lines))
-        for life, piece in trace.kept
-        if life.start <= time < life.end
-    ]
-    followed = [drop for drop in trace.drops if isinstance(drop.subject, Life)]
-    # A candidate that was never followed is still dropped for the reason given at the last look at its place.
-    passed_over = [drop for drop in reversed(trace.drops) if _is_latest(drop, time, trace)]
-    fates = stored + [_dropped(drop, time) for drop in followed if drop.subject[0] <= time < drop.subject[1]]
-    candidates = [_dropped(drop, time) for drop in passed_over]
+
+    def is_shown(life: Life) -> bool:
+        """A line's times may be off by a frame or two, so one that the localizer finds here counts as well."""
+        nearly = life.start - NEAR_SECONDS <= time < life.end + NEAR_SECONDS
+        if life.start <= time < life.end or not nearly:
+            return nearly
+        others = [other.place(time) for other, _ in trace.kept if other.start <= time < other.end]
+        return _covered(life.place(time), found) and not any(map(life.place(time).overlap, others))
+
+    fates = [Fate(life.place(time), True, _stored_as(piece, lines)) for life, piece in trace.kept if is_shown(life)]
+    fates += [_dropped(drop, time) for drop in trace.drops if isinstance(drop.subject, Life) and is_shown(drop.subject)]
+    # A candidate that was never followed stays dropped, for the reason given at the last look at its place.
+    candidates = [_dropped(drop, time) for drop in reversed(trace.drops) if _is_latest(drop, time, trace)]
     candidates += [Fate(box, False, _not_sought(box, time, trace)) for box in found]
-    candidates += [
-        Fate(box, False, _too_faint(box))
-        for box in faint
-        if box.score < WORTH_A_LOOK_SCORE and box.width > SHORTEST_FAINT_HEIGHTS * box.height
-    ]
+    candidates += [Fate(box, False, _too_faint(box)) for box in faint if _is_worth_showing(box)]
     for fate in candidates:
-        alike = (other.box for other in fates if other.box.height < OTHER_SIZE_TIMES * fate.box.height)
-        if sum(map(fate.box.overlap, alike)) < SAME_CANDIDATE_SHARE * fate.box.area:
+        if not _covered(fate.box, [other.box for other in fates]):
             fates.append(fate)
     return sorted(fates, key=lambda fate: (fate.box.top, fate.box.left))
+
+
+def _covered(box: Box, others: Sequence[Box]) -> bool:
+    alike = (other for other in others if other.height < OTHER_SIZE_TIMES * box.height)
+    return sum(map(box.overlap, alike)) >= SAME_CANDIDATE_SHARE * box.area
+
+
+def _is_worth_showing(faint: Box) -> bool:
+    return FAINTEST_SCORE < faint.score < WORTH_A_LOOK_SCORE and faint.width > SHORTEST_FAINT_HEIGHTS * faint.height
 
 
 def _stored_as(piece: Piece, lines: Sequence[Line]) -> str:
@@ -76,15 +83,15 @@ def _dropped(drop: Drop, time: float) -> Fate:
 
 
 def _last_look(box: Box, time: float, trace: Trace) -> float | None:
-    """A frame between two samples is stood for by the one after it."""
+    """Up to the sample that is nearest to `time`."""
     covering = (at for at, band in trace.looks if band.overlap(box) > SAME_CANDIDATE_SHARE * box.area)
-    return max((at for at in covering if at < time + PERIOD_SECONDS), default=None)
+    return max((at for at in covering if at < time + PERIOD_SECONDS / 2), default=None)
 
 
 def _is_latest(drop: Drop, time: float, trace: Trace) -> bool:
-    if not isinstance(drop.subject, Box) or drop.time >= time + PERIOD_SECONDS:
+    if not isinstance(drop.subject, Box) or drop.time >= time + PERIOD_SECONDS / 2:
         return False
-    return drop.time >= time - PERIOD_SECONDS or drop.time == _last_look(drop.subject, time, trace)
+    return drop.time >= time - PERIOD_SECONDS / 2 or drop.time == _last_look(drop.subject, time, trace)
 
 
 def _too_faint(box: Box) -> str:
