@@ -1,11 +1,13 @@
 """Where a query matches in one segment, and how well."""
 
 from collections import Counter
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from indexer.arrays import Array
+from indexer.scripts import letter_script
 from indexer.search.columns import run_starts
 from indexer.search.occurrences import occurrences
 from indexer.search.query import Query
@@ -14,6 +16,8 @@ from indexer.search.spans import NOWHERE, Spans, extend, in_one_caption, union
 
 REACH = 3
 """How many lines of a caption may lie between one term of a query and another."""
+FORGIVEN_THAI_SIGNS = 7
+"""A Thai word needs this many letters and marks before one may be wrong. Each says less than a Chinese character."""
 
 # A match's flaws are the bits of one number, with the gravest highest, so that sorting by it ranks.
 LOOSE = 1 << 14
@@ -88,7 +92,9 @@ class Matcher:
     def _as_one(self, start: int, stop: int) -> Spans:
         words = self.query.words[start:stop]
         if words not in self._looked_up:
-            self._looked_up[words] = occurrences(self.segment, words, self.query)
+            strict = letter_script(words[0][0]) == "Thai" and len(words[0]) < FORGIVEN_THAI_SIGNS
+            query = replace(self.query, exact=True) if strict else self.query
+            self._looked_up[words] = occurrences(self.segment, words, query)
         return self._looked_up[words]
 
     def _repeated(self, term: Spans, times: int) -> Spans:

@@ -19,7 +19,7 @@ _QUOTES = re.compile('["“”„‟«»「」『』＂]')
 
 @dataclass(frozen=True)
 class Query:
-    """Words to find. A run of Chinese or Japanese characters counts as one word here."""
+    """Words to find. A run of Chinese, Japanese or Thai characters counts as one word here."""
 
     words: tuple[str, ...]
     terms: tuple[range, ...]

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from rapidfuzz.distance import Levenshtein
 
 from indexer.arrays import Array
+from indexer.scripts import letter_script, script_of
 from indexer.search.columns import as_numpy, offsets_of, ranges, take
 
 # What a match costs. Zero is exact; the sum over a query's words ranks the others.
@@ -20,13 +21,23 @@ PART = 2
 WRONG_LETTER = 2
 FAR_FETCHED = 3
 
-_LOOK_ALIKES = {"o": "0", "l": "1i", "s": "5", "b": "8"}
+# Keywords are in small letters, so this pairs those whose capitals look alike: н is here for Н.
+# fmt: off
+_LOOK_ALIKES = {
+    "o": "0оο", "l": "1iіι", "s": "5ѕ", "b": "8вβ", "a": "аα", "c": "с", "e": "еε", "h": "нη", "j": "ј", "k": "кκ",
+    "m": "мμ", "n": "ν", "p": "рρ", "t": "тτ", "x": "хχ", "y": "уυ", "z": "ζ", "г": "γ", "п": "π", "ф": "φ",
+}
+# fmt: on
+SHORTEST_ACROSS_SCRIPTS = 3
+"""A word of fewer letters is not taken for its look-alike in another script."""
+_SHORTEST_PART = {"Kore": 2, "Arab": 3, "Hebr": 3}
+"""These scripts join particles to a word, so it is sought inside others though it has fewer than four letters."""
 _SHAPES = {ord(other): letter for letter, others in _LOOK_ALIKES.items() for other in others}
 _NUMBERS = re.compile(r"\d+")
 
 
 def shape(word: str) -> str:
-    """The word with one spelling for the characters that look alike: O and 0; I, l and 1; S and 5; B and 8."""
+    """The word with one spelling for the characters that look alike, such as O and 0, or Latin P and Cyrillic Р."""
     return word.translate(_SHAPES)
 
 
@@ -109,7 +120,7 @@ class Vocabulary(NamedTuple):
 
     def _holding(self, word: str, in_context: bool) -> Array:
         """The longer words that `word` may be a part of."""
-        if len(word) >= (3 if word.isdigit() else 4):
+        if len(word) >= (3 if word.isdigit() else _SHORTEST_PART.get(letter_script(word[0]) or "", 4)):
             bits, longest = _bits(word), 255
         elif word.isdigit() and in_context:  # a small number with its unit, as in 5km
             bits, longest = _bits(f" {word}"), len(word) + 2
@@ -127,6 +138,8 @@ class Vocabulary(NamedTuple):
 
 def _could_look_like(word: str, read: str) -> bool:
     """Whether two words of one shape may be taken for each other. 2O24 is 2024; SOS is not 505, nor 80s 805."""
+    if len(word) < SHORTEST_ACROSS_SCRIPTS and word.isalpha() and read.isalpha():
+        return script_of(word) == script_of(read)
     if not _NUMBERS.search(word):
         return not read.isdigit()
     if word.isdigit() != read.isdigit() and {word[0], word[-1], read[0], read[-1]} & {"s", "b"}:
