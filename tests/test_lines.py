@@ -200,7 +200,7 @@ def test_white_on_pure_black_and_where_it_is(tmp_path):
     assert line.confidence > 0
 
 
-@pytest.mark.parametrize("text", ["Продолжение следует завтра", "שידור חי מירושלים", "مرحبا بكم في الأخبار"])
+@pytest.mark.parametrize("text", ["საქართველოს ახალი ამბები", "Հայաստանի նորություններ"])
 def test_an_unreadable_script_keeps_its_row_and_crop(tmp_path, text):
     card = draw(BACKDROP, text, font=system_font("DejaVuSans.ttf"))
     [line] = lines_of(encode(tmp_path / "a.mp4", lambda _: card, 1))

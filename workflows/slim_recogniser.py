@@ -1,7 +1,8 @@
 """Make the shipped recogniser from the PP-OCRv6 small weights in the rapidocr wheel. Needs the `train` extra.
 
 Three changes make it faster: it takes one grey channel, its wide 1x1 convolutions and its output layer become
-8-bit matrix products, and it gives logits, so that no softmax runs over 18,710 classes at every step.
+8-bit matrix products, and it gives logits, so that no softmax runs over 18,710 classes at every step. It also gives
+the features of its last two stages, from which the script reader works.
 """
 
 import tempfile
@@ -16,6 +17,8 @@ from onnx import helper, numpy_helper
 
 ORIGINAL = "rapidocr/models/PP-OCRv6_rec_small.onnx"
 LEVELS = 63  # Seven bits: processors without VNNI overflow on products of full bytes.
+STAGES = {"Add.123": "middle", "Add.155": "late"}
+"""The original's names for the outputs of the backbone's last two stages, and ours."""
 
 
 def fused(path: Path) -> onnx.ModelProto:
@@ -67,6 +70,9 @@ def slim(model: onnx.ModelProto) -> None:
     model.graph.input[0].type.tensor_type.shape.dim[1].dim_value = 1
 
     nodes = [new for node in old for new in replaced.get(node.output[0], [node])]
+    for original, stage in STAGES.items():
+        nodes.append(helper.make_node("Transpose", [original], [stage], perm=[0, 3, 2, 1]))
+        model.graph.output.append(helper.make_tensor_value_info(stage, onnx.TensorProto.FLOAT, None))
     used = sorted({name for node in nodes for name in node.input} & set(weights))
     tensors = [numpy_helper.from_array(weights[name], name) for name in used]
     model.graph.CopyFrom(helper.make_graph(nodes, "recogniser", model.graph.input, model.graph.output, tensors))

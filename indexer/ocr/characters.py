@@ -1,0 +1,94 @@
+"""PP-OCR's own reading of a line. Its alphabet has Chinese, Japanese, and Latin with the commoner accents."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+from itertools import groupby
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+from indexer.arrays import Array
+from indexer.scripts import letter_script
+from indexer.vision.nets import load_net
+
+WEAK_WORD, DOUBTFUL = 0.8, 0.9
+"""A line with a word below the first confidence is no surer than the second, however sure the rest is."""
+_BLANK, _SPACE = 0, -1
+_WIDE_LETTER = re.compile("[０-９Ａ-Ｚａ-ｚ]")
+
+
+class Character(NamedTuple):
+    text: str
+    chance: float
+    step: int
+
+
+class Word(NamedTuple):
+    text: str
+    confidence: float
+
+
+@cache
+def alphabet() -> list[str]:
+    """What each of the net's classes writes. Wide Latin letters, which it reads in spaced titles, become plain ones."""
+    signs = load_net("recogniser").get_modelmeta().custom_metadata_map["character"].splitlines()
+    return ["", *(unicodedata.normalize("NFKC", s) if _WIDE_LETTER.match(s) else s for s in signs), " "]
+
+
+def characters(logits: Array) -> list[Character]:
+    """The likeliest path through CTC's (steps, characters) logits."""
+    best, signs = logits.argmax(axis=1), alphabet()
+    for before, after in _wide_gaps(best):
+        # The model is shy of spaces in tight type, so in a wide gap one that comes second to nothing counts.
+        if (logits[before:after, _SPACE] - logits[before:after, _BLANK]).max() > -2.5:
+            best[before] = len(signs) - 1
+    steps = np.flatnonzero((best != _BLANK) & (np.diff(best, prepend=_BLANK) != 0))
+    odds = logits[steps]
+    odds -= odds.max(axis=1, keepdims=True)
+    chances = 1 / np.exp(odds, out=odds).sum(axis=1)
+    return list(map(Character, [signs[n] for n in best[steps]], chances.tolist(), steps.tolist()))
+
+
+def words(line: Sequence[Character]) -> list[Word]:
+    """Each word with the mean probability of its letters."""
+    found = []
+    for space, run in groupby(line, lambda character: character.text.isspace()):
+        if not space:
+            word = list(run)
+            # Doubt about a comma or a currency sign is no reason to distrust its word.
+            chances = [character.chance for character in word if character.text.isalnum()] or [word[0].chance]
+            found.append(Word(_with_capital_i("".join(character.text for character in word)), fmean(chances)))
+    if any(text.isdigit() and chance > 0.9 for text, chance in found):
+        # Beside other figures, a toss-up between 0 and O is a nought.
+        return [Word("0", 1) if word.text in "0O" and 0.4 < word.confidence < 0.9 else word for word in found]
+    return found
+
+
+def confidence_of(line: Sequence[Word]) -> float:
+    mean = fmean([word.confidence for word in line], [len(word.text) for word in line])
+    weak = any(word.confidence < WEAK_WORD and any(map(str.isalnum, word.text)) for word in line)
+    return min(mean, DOUBTFUL) if weak else mean
+
+
+def is_han(sign: str) -> bool:
+    """Whether it is a character of Chinese or Japanese."""
+    return letter_script(sign[0]) in ("Hani", "Jpan")
+
+
+def _wide_gaps(best: Array) -> list[tuple[int, int]]:
+    """The runs of blank steps between letters that stand clearly further apart than most."""
+    filled = np.flatnonzero(best != _BLANK)
+    pitches = np.diff(filled)
+    usual = np.diff(filled[np.diff(best, prepend=_BLANK)[filled] != 0])
+    if len(usual) < 2:
+        return []
+    wide = np.flatnonzero((pitches > 1) & (pitches > 1.15 * usual.mean()))
+    return [(filled[n] + 1, filled[n + 1]) for n in wide]
+
+
+def _with_capital_i(text: str) -> str:
+    """In most sans-serif type l and I are one stroke; among capitals it is an I."""
+    return re.sub(r"\bl(?=[A-Z]{2})|(?<=[A-Z]{2})l(?![a-z])|(?<=[A-Z])l(?=[A-Z]{2})", "I", text)

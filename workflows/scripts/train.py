@@ -1,0 +1,56 @@
+"""Make the script reader. `render` and `fit` each use one core, and can run side by side. Needs the `train` extra."""
+
+import logging
+from pathlib import Path
+
+import click
+import cv2
+from threadpoolctl import threadpool_limits
+
+from indexer.training.backdrops import load_pictures
+from indexer.training.reading.shards import write_shards
+from indexer.training.reading.typefaces import Typefaces
+
+SHARDS, ROUNDS = 78, 350
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+work = click.argument("work", type=click.Path(file_okay=False, path_type=Path))
+shards = click.option("--shards", default=SHARDS, show_default=True, help="Of 2,000 lines and 80 MB each.")
+seed = click.option("--seed", default=0, show_default=True)
+
+
+@click.group(help=__doc__)
+def main() -> None:
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    cv2.setNumThreads(1)
+    threadpool_limits(1)
+
+
+@main.command()
+@click.argument("fonts", type=FOLDER)
+@click.argument("backgrounds", type=FOLDER)
+@work
+@shards
+@seed
+def render(fonts: Path, backgrounds: Path, work: Path, shards: int, seed: int) -> None:
+    """Render lines, and store their features in WORK."""
+    write_shards(work, Typefaces(fonts), load_pictures(backgrounds), range(shards), seed)
+
+
+@main.command()
+@work
+@click.argument("output", type=click.Path(dir_okay=False, path_type=Path))
+@shards
+@click.option("--rounds", default=ROUNDS, show_default=True, help="Each goes through one shard.")
+@seed
+def fit(work: Path, output: Path, shards: int, rounds: int, seed: int) -> None:
+    """Train the net on the features in WORK."""
+    import torch
+
+    from indexer.training.nets.reader import train
+
+    torch.set_num_threads(1)
+    train(work, output, shards, rounds, seed)
+
+
+if __name__ == "__main__":
+    main()
