@@ -44,6 +44,7 @@ def assert_upgraded(index):
     assert Index(index).manifest.format == FORMAT_VERSION
     for name, schema in TABLES.items():
         assert all(list(pd.read_parquet(shard).columns) == schema.names for shard in Index(index).shards(name))
+    assert table(index, "lines").script.value_counts().to_dict() == {"Latn": 6, "Cyrl": 1}
     videos = table(index, "videos").set_index("path")
     assert videos.query("unreadable > 0").unreadable.to_dict() == {"hebrew.mp4": 1}
     assert (videos.cause["cut.mkv"], videos.timecode_rate["slate.mov"]) == ("damage", 25)
@@ -132,3 +133,10 @@ def test_a_missing_column_is_named(index, name, column):
     write_index(index, {"a.mp4": [line("First")]})
     rewrite(index, name, lambda rows: rows.drop(columns=column))
     assert f"000000.parquet has no column {column}" in command("search", "first", "--index", index, code=3)
+
+
+def test_the_default_engine_reads_what_the_first_release_could_not(released, archive, index):
+    shutil.rmtree(archive)
+    assert indexer.read_stored(index, everything=True, workers=1).read == 9
+    assert search("מירושלים", index)[["path", "script"]].values.tolist() == [["hebrew.mp4", "Hebr"]]
+    assert indexer.read_stored(index, everything=True).read == 0

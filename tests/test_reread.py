@@ -11,7 +11,7 @@ from indexer.jobs.ocr import read_stored
 from indexer.jobs.run import run
 from indexer.jobs.status import status
 
-READING = ["text", "text_confidence", "keywords", "ocr_engine", "tried_by"]
+READING = ["text", "text_confidence", "keywords", "ocr_engine", "tried_by", "script"]
 
 
 def test_unread_crops_are_read_by_the_default_engine_without_the_videos(archive, index, add):

@@ -98,6 +98,7 @@ def make_index(folder: Path, shards: int) -> None:
                 "keywords": keywords,
                 "ocr_engine": pa.repeat("ppocr", size),
                 "tried_by": pa.repeat("ppocr", size),
+                "script": pa.repeat("Latn", size),
                 "programme": pa.nulls(size),
             }
             pq.write_table(pa.table(columns).cast(LINES), shard_path(folder, "lines", shard), compression="zstd")

@@ -16,7 +16,7 @@ from indexer.search.vocabulary import Vocabulary, signatures
 FIXTURE_SECONDS = 120
 """A line that stays longer is part of the set, like a channel's name."""
 
-_REPEATED = ("video_id", "path", "motion", "ocr_engine", "tried_by")
+_REPEATED = ("video_id", "path", "motion", "ocr_engine", "tried_by", "script")
 
 
 class Segment:

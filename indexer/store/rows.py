@@ -7,11 +7,12 @@ from typing import Any
 import pyarrow as pa
 
 from indexer.line import Line
+from indexer.scripts import script_of
 from indexer.store.schema import CROPS, LINES, VIDEOS, Video
 from indexer.words import keywords
 
 LINE_COLUMNS = [field.name for field in fields(Line) if field.name != "image"]
-FROM_TEXT = {"keywords": keywords}
+FROM_TEXT = {"keywords": keywords, "script": script_of}
 """The columns of `lines` that follow from `text`."""
 
 

@@ -27,6 +27,7 @@ LINES = pa.schema(
         ("ocr_engine", pa.string()),
         ("tried_by", pa.string()),
         ("programme", pa.int32()),
+        ("script", pa.string()),
     ]
 )
 
@@ -69,7 +70,7 @@ TABLES = {"crops": CROPS, "lines": LINES, "videos": VIDEOS, "skipped": VIDEOS}
 
 ADDED_IN_FORMAT_2: dict[str, set[str]] = {
     "crops": set(),
-    "lines": {"tried_by", "programme"},
+    "lines": {"tried_by", "programme", "script"},
     **{table: {"timecode_rate", "unreadable", "cause", "traceback"} for table in ("videos", "skipped")},
 }
 
