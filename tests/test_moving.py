@@ -42,7 +42,16 @@ def ticker(separator="      ", speed=160, items=ITEMS, label=0):
 
 
 @pytest.mark.parametrize(
-    ("separator", "speed"), [("      ", 160), (" • ", -160), ("  |  ", 420), (" +++ ", 60), (" ■ ", 240), (" • ", 25)]
+    ("separator", "speed"),
+    [
+        ("      ", 160),
+        (" • ", -160),
+        ("  |  ", 420),
+        (" +++ ", 60),
+        (" ■ ", 240),
+        (" • ", 25),
+        ("   ©   ", 160),
+    ],
 )
 def test_a_crawl_gives_each_item_once(tmp_path, separator, speed):
     paint, spans = ticker(separator, speed)
@@ -55,6 +64,40 @@ def test_a_crawl_gives_each_item_once(tmp_path, separator, speed):
 def test_a_crawl_at_a_low_frame_rate(tmp_path, rate):
     paint, spans = ticker(speed=120)
     assert texts(lines_of(encode(tmp_path / "a.mp4", paint, spans[-1][2] + 1, rate=rate))) == ITEMS
+
+
+def test_a_crawl_that_pauses_or_has_a_bad_frame(tmp_path):
+    paint, spans = ticker()
+
+    def halting(time):
+        return scenery((WIDTH, HEIGHT)) if 6.35 < time < 6.45 else paint(time - min(max(time - 3, 0), 1))
+
+    assert texts(lines_of(encode(tmp_path / "a.mp4", halting, spans[-1][2] + 2))) == ITEMS
+
+
+def test_a_lone_letter_on_a_ticker_is_no_item(tmp_path):
+    paint, spans = ticker(items=[ITEMS[1], "Mk", ITEMS[2]], separator=" • ")
+    assert texts(lines_of(encode(tmp_path / "a.mp4", paint, spans[-1][2] + 1))) == ITEMS[1:]
+
+
+def test_a_ticker_without_spaces_keeps_the_item_that_the_video_cuts(tmp_path):
+    item = "港口大桥经过两年维修今天重新开放通车渡轮时刻表将从下周一开始调整请乘客留意最新通知并提前安排出行"
+    strip = draw(np.full((HEIGHT, 2400), 30, np.uint8), item, (WIDTH, 150), 24, font=system_font("wqy-microhei.ttc"))
+    [line] = lines_of(encode(tmp_path / "a.mp4", lambda time: strip[:, round(160 * time) :][:, :WIDTH], 5))
+    assert line.text.startswith(item[:20])
+
+
+def test_live_subtitles_that_step_up_are_followed(tmp_path):
+    said = ["The bridge is open again", "after two years of work", "and traffic is flowing"]
+
+    def paint(time):
+        picture, shown = scenery(), said[: int(time / 1.5) + 1]
+        for n, text in enumerate(reversed(shown)):
+            picture = draw(picture, text, (40, 300 - 32 * n), 24)
+        return picture
+
+    lines = lines_of(encode(tmp_path / "a.mp4", paint, 4.4), ocr="none")
+    assert [(round(line.start, 1), line.end) for line in lines] == [(0, 4.4), (1.5, 4.4), (3, 4.4)]
 
 
 def test_an_interlaced_crawl(tmp_path):

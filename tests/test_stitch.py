@@ -3,6 +3,7 @@
 from itertools import accumulate
 from types import SimpleNamespace
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -10,11 +11,13 @@ from indexer.pipeline.records import Chunk, Piece
 from indexer.pipeline.stitch import stitch
 from indexer.vision.box import Box
 from indexer.vision.samples import MEMORY_SECONDS, PERIOD_SECONDS, samples
+from indexer.vision.sighting import Ending
 
 
-def piece(text, start, end, confidence=1.0, width=0.4):
-    box = Box(0.1, 0.8, 0.1 + width, 0.85)
-    return Piece(start, end, 0.1, 0.8, width, 0.05, "static", 1, b"", text, confidence, "ppocr", first=box, last=box)
+def piece(text, start, end, confidence=1.0, width=0.4, left=0.1, score=1.0, **fields):
+    box = Box(left, 0.8, left + width, 0.85, score)
+    reading = text, confidence, "ppocr"
+    return Piece(start, end, left, 0.8, width, 0.05, "static", 1, b"", *reading, first=box, last=box, **fields)
 
 
 def joined(*pieces):
@@ -31,6 +34,37 @@ def test_sure_readings_that_differ_by_a_letter_stay_apart():
 
 def test_readings_that_differ_by_a_digit_stay_apart_even_when_unsure():
     assert len(joined(piece("HOME 1 AWAY 0", 0, 2, 0.9), piece("HOME 1 AWAY 1", 2, 4, 0.9))) == 2
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "rows"),
+    [
+        # What the tracker lost is joined by its readings, and what it saw change is not.
+        (piece("वह घर जाता है", 0, 2, 0.9), piece("वह घर जाती है", 2, 4, 0.9), 1),
+        (piece("वह घर जाता है", 0, 2, 0.9, ending=Ending.CHANGED), piece("वह घर जाती है", 2, 4, 0.9), 2),
+        (piece("Harbour", 0, 2, ending=Ending.CHANGED), piece("Harbour", 2, 4), 1),
+        (piece("FTSE +0.3%", 0, 2), piece("FTSE -0.3%", 2, 4), 2),
+        # Its doubts are settled only by readings that are sure of every letter.
+        (piece("El papa", 0, 2, ending=Ending.ALTERED), piece("El papá", 2, 4), 2),
+        (piece("El papa", 0, 2, 0.97, ending=Ending.ALTERED), piece("El papá", 2, 4), 1),
+        (piece(None, 0, 2, None, ending=Ending.ALTERED), piece(None, 2, 4, None), 1),
+        # A line that is typed on begins as the whole does.
+        (piece("Breaking n", 0, 0.5, width=0.2), piece("Breaking news", 0.5, 4), 1),
+        (piece("No.", 0, 0.8, width=0.1), piece("I know what you did", 0.8, 4), 2),
+        # A faint line may be away for longer, or show in part.
+        (piece("COAST TV", 0, 2, score=0.7), piece("COAST TV", 3, 5), 1),
+        (piece("COAST TV", 0, 2), piece("COAST TV", 3, 5), 2),
+        (piece("coast.example", 0, 2, score=0.7), piece("example", 2, 5, width=0.2), 1),
+        # A sign that moves with the camera turns up elsewhere.
+        (piece("BAKERY", 0, 2, width=0.1, wanders=True), piece("BAKERY", 3, 5, width=0.1, left=0.3), 1),
+        (piece("BAKERY", 0, 2, width=0.1), piece("BAKERY", 2, 5, width=0.1, left=0.3), 2),
+        # A line that is found twice over is one line, unless the two read otherwise.
+        (piece("Harbour master", 0, 5), piece("master", 1, 4, width=0.2), 1),
+        (piece("Harbour master", 0, 5), piece("Live", 1, 4, width=0.2), 2),
+    ],
+)
+def test_which_pieces_are_one_line(first, second, rows):
+    assert len(joined(first, second)) == rows
 
 
 @given(st.lists(st.floats(0.4, 30), min_size=1, max_size=12), st.floats(2, 20))

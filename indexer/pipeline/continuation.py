@@ -17,9 +17,10 @@ SAME_AREA_SHARE, SAME_HEIGHT_SHARE = 0.5, 0.35
 DOUBLE_SHARE, DOUBLE_PERCENT = 0.7, 60
 """A line was found twice over if the briefer piece lies this much within the other, and they read this alike."""
 EFFECT_SECONDS, EFFECT_PERCENT, EFFECT_WIDTH_SHARE = 1.0, 90, 0.95
-"""A briefer piece may be a line that is being typed, wiped or faded."""
-UNREAD_EFFECT_SECONDS = 0.8
+"""A briefer piece may be a line that is being typed or wiped; and a faint line may show only in part at any time."""
 SURE_CONFIDENCE = 0.93
+CERTAIN_WRONG_LETTERS = 0.1
+"""How many of a reading's letters may be expected to be wrong, for it to settle the tracker's doubt."""
 DOUBTFUL_PERCENT, SHORT_PERCENT, SHORT_LETTERS = 70, 80, 8
 """How alike two doubtful readings must be; the second if they are shorter than this."""
 
@@ -38,13 +39,6 @@ def continues(a: Piece, b: Piece) -> bool:
         briefer = min(a, b, key=lambda line: line.duration)
         if -gap > DOUBLE_SHARE * briefer.duration:
             return not (a.text and b.text) or fuzz.partial_ratio(_folded(a), _folded(b)) > DOUBLE_PERCENT
-        if (
-            briefer.ocr_engine
-            and not briefer.text
-            and briefer.duration + gap < UNREAD_EFFECT_SECONDS
-            and (a.text or b.text)
-        ):
-            return True  # it was caught in mid-effect
     return _read_alike(a, b)
 
 
@@ -64,15 +58,17 @@ def spelling(piece: Piece) -> str:
 
 
 def _read_alike(a: Piece, b: Piece) -> bool:
-    if a.ending is Ending.ALTERED and _in_doubt(a, b):  # the tracker is not sure either
+    if a.ending is Ending.ALTERED and (_is_faint(a, b) or not (_is_certain(a) and _is_certain(b))):
         return True
     if not a.text or not b.text:
         return False
     short, long = sorted((a, b), key=lambda line: len(spelling(line)))
     part, whole = _folded(short), _folded(long)
-    if short.duration < EFFECT_SECONDS and len(part) < len(whole) and short.width < EFFECT_WIDTH_SHARE * long.width:
+    may_be_part = short.duration < EFFECT_SECONDS or _is_faint(a, b)
+    if may_be_part and len(part) < len(whole) and short.width < EFFECT_WIDTH_SHARE * long.width:
         ends = whole[: len(part)], whole[-len(part) :]
-        return not part[-1].isdigit() and max(fuzz.ratio(part, end) for end in ends) >= EFFECT_PERCENT
+        if not part[-1].isdigit() and max(fuzz.ratio(part, end) for end in ends) >= EFFECT_PERCENT:
+            return True
     if a.ending in (Ending.CHANGED, Ending.ALTERED) and not _is_faint(a, b):
         return spelling(a) == spelling(b)
     if part == whole or not _in_doubt(a, b):
@@ -81,6 +77,11 @@ def _read_alike(a: Piece, b: Piece) -> bool:
     if len(part) < SHORT_LETTERS:
         return same_figures and fuzz.ratio(part, whole) >= SHORT_PERCENT
     return (same_figures or _letters(part) != _letters(whole)) and fuzz.ratio(part, whole) >= DOUBTFUL_PERCENT
+
+
+def _is_certain(piece: Piece) -> bool:
+    """Of every letter. A confidence is a mean, so one doubtful accent hardly lowers a long line's."""
+    return piece.text is not None and (1 - (piece.text_confidence or 0)) * len(piece.text) < CERTAIN_WRONG_LETTERS
 
 
 def _in_doubt(a: Piece, b: Piece) -> bool:

@@ -7,17 +7,14 @@ import numpy as np
 
 from indexer.arrays import Array
 from indexer.vision.match import COLUMN, LINE_HEIGHT, VIEW_HEIGHT, compare
-from indexer.vision.views import VIEW_MARGIN, clarity, likeness, strokes
+from indexer.vision.views import VIEW_MARGIN, clarity, strokes
 
 NO_CHANGE_CONTRASTS = 0.11
 """Views that differ nowhere by this share of the line's contrast are the same, without asking the matcher."""
 LEAST_KEPT_SHARE = 0.25
-UNLIKE_LIKENESS, POSSIBLE_SWAP_ODDS = 0.25, -1.0
-"""Views this unlike show other text if the matcher has the least doubt."""
 SURE_SWAP_ODDS = 4.0
-MOST_SWAPPED_SHARE = 0.25
-LETTER_COLUMNS, REPLACEMENT_COLUMNS = 2, 3
-"""How many of the matcher's columns make a letter lost or gained; and new letters in place of the lost ones."""
+LETTER_COLUMNS = 2
+"""How many of the matcher's columns make a letter lost or gained."""
 
 USUAL_QUANTILE = 0.4
 """Of the differences along a line, the one that stands for noise and scenery."""
@@ -54,17 +51,13 @@ def seen(template: Array, now: Array) -> Seen:
     kept, swapped = np.count_nonzero(change.kept[INSIDE]), change.swapped[INSIDE]
     if kept < LEAST_KEPT_SHARE * len(swapped):
         return Seen.GONE
-    if (swapped.max() > POSSIBLE_SWAP_ODDS or change.lost.any()) and likeness(template, now) < UNLIKE_LIKENESS:
-        return Seen.GONE
     if swapped.max() > SURE_SWAP_ODDS:
         return Seen.SWAPPED
-    if np.count_nonzero(swapped > 0) > MOST_SWAPPED_SHARE * len(swapped):
-        return Seen.GONE
     if swapped.max() > -SURE_SWAP_ODDS and _swap_stands_out(template, now, swapped):
         return Seen.GONE
     lost, gained = change.lost & (change.swapped <= 0), change.gained & (change.swapped <= 0)
     if np.count_nonzero(lost[INSIDE]) >= LETTER_COLUMNS:
-        return Seen.GONE if np.count_nonzero(gained[INSIDE]) >= REPLACEMENT_COLUMNS else Seen.PART
+        return Seen.PART
     return Seen.MORE if np.count_nonzero(gained) >= LETTER_COLUMNS else Seen.SAME
 
 

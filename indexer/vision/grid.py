@@ -44,7 +44,3 @@ class Grid(Generic[Item]):
         across, down = self._cell
         columns = range(floor(box.left / across), floor(box.right / across) + 1)
         return product(columns, range(floor(box.top / down), floor(box.bottom / down) + 1))
-
-
-def grid_of(boxes: Iterable[Box]) -> Grid[Box]:
-    return Grid((box, box) for box in boxes)

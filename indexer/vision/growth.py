@@ -8,22 +8,21 @@ from indexer.vision.box import Box
 from indexer.vision.comparison import LETTER_COLUMNS
 from indexer.vision.match import compare
 from indexer.vision.samples import PERIOD_SECONDS, Sample
-from indexer.vision.track import State, Track
+from indexer.vision.track import Track
 from indexer.vision.views import view
 
-LEAST_GROWTH_HEIGHTS, LEAST_TYPED_HEIGHTS = 0.35, 0.25
-"""Less than this is only the localizer's unsteadiness; the second applies where the matcher has seen new letters."""
+LEAST_GROWTH_HEIGHTS = 0.35
+"""Less than this is only the localizer's unsteadiness."""
 LEAST_OVERLOOKED_HEIGHTS = 0.8
 TYPING_PAUSE_SECONDS = 1.3
 """Letters that are added to a line after a longer wait make a new line of it."""
 LOOK_BACK_SECONDS = 2 * PERIOD_SECONDS
-SWAP_ODDS = 2.0
 
 
 class Growth(Enum):
     NONE = "it holds nothing more"
     SAME_LINE = "the line is being typed or wiped on, or was only half found"
-    NEW_LINE = "a longer line has taken the place of the old"
+    NEW_LINE = "letters were added after a pause"
 
 
 def around(box: Box, parts: list[Track]) -> Box:
@@ -36,26 +35,23 @@ def around(box: Box, parts: list[Track]) -> Box:
 def growth(sample: Sample, box: Box, parts: list[Track]) -> Growth:
     """`parts` are the tracks that lie in line with `box`."""
     extra = (box.width - sum(box.shared_width(part.box) for part in parts)) / box.height
-    typed = any(part.state is State.GROWING for part in parts)
     born = min(part.born for part in parts)
-    if extra < (LEAST_TYPED_HEIGHTS if typed else LEAST_GROWTH_HEIGHTS) or born == sample.time:
+    if extra < LEAST_GROWTH_HEIGHTS or born == sample.time:
         return Growth.NONE
-    replaced, added, was_there = _changes(sample, around(box, parts), parts, max(born, sample.time - LOOK_BACK_SECONDS))
-    if replaced or (added and sample.time - born > TYPING_PAUSE_SECONDS):
+    added, was_there = _changes(sample, around(box, parts), parts, max(born, sample.time - LOOK_BACK_SECONDS))
+    if added and sample.time - born > TYPING_PAUSE_SECONDS:
         return Growth.NEW_LINE
     overlooked = was_there and extra > LEAST_OVERLOOKED_HEIGHTS
-    began_together = np.ptp([part.start for part in parts]) < TYPING_PAUSE_SECONDS
-    return Growth.SAME_LINE if (typed or added or overlooked) and began_together else Growth.NONE
+    return Growth.SAME_LINE if added or overlooked else Growth.NONE
 
 
-def _changes(sample: Sample, box: Box, parts: list[Track], since: float) -> tuple[bool, bool, bool]:
-    """Whether letters in `box` were replaced, whether some were added, and whether the rest was there all along."""
+def _changes(sample: Sample, box: Box, parts: list[Track], since: float) -> tuple[bool, bool]:
+    """Whether letters have been added beside the parts, and whether the rest of `box` was there all along."""
     then, (across, down) = sample.frame_at(since), parts[0].velocity
     elapsed = then.time - sample.time
     change = compare(view(then.grey, box.moved(across * elapsed, down * elapsed)), view(sample.frame.grey, box))
     columns = np.linspace(box.left - box.height / 2, box.right + box.height / 2, len(change.kept))
     followed = np.any([(part.box.left < columns) & (columns < part.box.right) for part in parts], axis=0)
     rest = ~followed & (box.left < columns) & (columns < box.right)
-    replaced = change.lost[followed].sum() > followed.sum() / 2 or (change.swapped[rest] > SWAP_ODDS).any()
     added = change.gained[~followed].sum() >= LETTER_COLUMNS
-    return bool(replaced), bool(added), bool(change.kept[rest].sum() > rest.sum() / 2)
+    return bool(added), bool(change.kept[rest].sum() > rest.sum() / 2)

@@ -6,7 +6,7 @@ import numpy as np
 from indexer.arrays import Array, Grey
 from indexer.vision import trace
 from indexer.vision.box import Box
-from indexer.vision.grid import Grid, grid_of
+from indexer.vision.grid import Grid
 from indexer.vision.nets import run_net
 from indexer.vision.views import HALVING_SCALE
 
@@ -20,15 +20,11 @@ CLOSER_SCALE, FURTHER_SCALE = 2, 1 / 4
 CLOSER_MARGIN_PIXELS = (32, 12)
 LEAST_BAND_FOR_LARGE_PIXELS = 1.3 * LARGE_PIXELS
 SUSPICION_SCORE, FAINT_SCORE, WORTH_A_LOOK_SCORE, LIKELY_SCORE = 0.03, 0.3, 0.4, 0.55
-MISSED_SHARE, KEEP_MISSED_SCORE = 0.3, 0.75
-"""A sure small box stays if the closer look covers less of it than this."""
 REPEAT_SHARE = 0.4
 SCORE_POWER = 4
 """Of two boxes on the same text, the one with the greater width times this power of its score stays."""
 
 LEAST_CELLS = 3
-BAND_HEIGHTS = 0.35
-"""The centre band that the net is trained to mark."""
 TWO_LINES_SPREAD_HEIGHTS, TWO_LINES_SHARE = 0.25, 0.4
 LEVEL_SPREAD_HEIGHTS, SLANT_SPREADS = 0.15, 1.7
 LEVEL_SHARE, SAME_SIZE_SHARE = 0.62, 0.85
@@ -44,7 +40,8 @@ def find_lines(grey: Grey, region: Box | None = None) -> list[Box]:
     boxes = _scoring(lines_at_scale(grey, region, scale), WORTH_A_LOOK_SCORE)
     margin = [pixels / scale for pixels in CLOSER_MARGIN_PIXELS]
     for patch in _patches([box.grown(*margin) for box in boxes if box.height * scale < SMALL_PIXELS]):
-        boxes = _with_closer_look(grey, patch, scale, boxes)
+        boxes += lines_at_scale(grey, patch, min(CLOSER_SCALE * scale, CLOSER_SCALE))
+    boxes = _without_repeats(boxes)
     large = []
     if region.height * scale > LEAST_BAND_FOR_LARGE_PIXELS:
         afar = lines_at_scale(grey, region, scale * FURTHER_SCALE)
@@ -67,29 +64,6 @@ def fullest_first(boxes: list[Box]) -> list[Box]:
 
 def _scoring(boxes: list[Box], least: float) -> list[Box]:
     return [box for box in boxes if trace.reaches(box, "the localizer's score", box.score, least)]
-
-
-def _with_closer_look(grey: Grey, patch: Box, scale: float, boxes: list[Box]) -> list[Box]:
-    """`boxes`, with the small ones in `patch` found again at a larger scale."""
-    small = dict.fromkeys(box for box in boxes if box.height * scale < SMALL_PIXELS and box.overlap(patch))
-    near_small = grid_of(small)
-    closer = lines_at_scale(grey, patch, min(CLOSER_SCALE * scale, CLOSER_SCALE))
-    closer = [box for box in closer if box.height * scale < SMALL_PIXELS or _covered(box, near_small)]
-    near_closer = grid_of(closer)
-    missed = [box for box in small if _is_missed(box, _covered(box, near_closer))]
-    return _without_repeats([box for box in boxes if box not in small] + missed + closer)
-
-
-def _is_missed(small: Box, covered: float) -> bool:
-    """Whether a small box stays, because it is sure and the closer look has not found it."""
-    if covered >= MISSED_SHARE:
-        trace.dropped(
-            small, "it gave way to a closer look's box, which covers {:.0%} of it, over {:.0%}", covered, MISSED_SHARE
-        )
-        return False
-    return trace.reaches(
-        small, "a closer look does not find it, and the localizer's score", small.score, KEEP_MISSED_SCORE
-    )
 
 
 def lines_at_scale(grey: Array, region: Box, scale: float, least: float = FAINT_SCORE) -> list[Box]:
@@ -151,12 +125,10 @@ def _boxes(x: Array, centre: Array, height: Array, chance: Array) -> list[Box]:
             halves = [half for half in (upper, ~upper) if half.sum() >= LEAST_CELLS]
             return [box for half in halves for box in _boxes(x[half], centre[half], height[half], chance[half])]
     left, right = int(x.min()) * CELL_WIDTH, (int(x.max()) + 1) * CELL_WIDTH
-    # A true band fills its line; a scrap of one scores less.
-    filled = len(x) * CELL_WIDTH * CELL_HEIGHT / (max(right - left, tall / 2) * BAND_HEIGHTS * tall)
     reach = tall / 2 + max(
         0.0, SLANT_SPREADS * spread - LEVEL_SPREAD_HEIGHTS * tall
     )  # A slanted line needs a taller box.
-    return [Box(left, middle - reach, right, middle + reach, float(weight @ chance) * min(1, filled) ** 0.5)]
+    return [Box(left, middle - reach, right, middle + reach, float(weight @ chance))]
 
 
 def _one_line(a: Box, b: Box) -> bool:

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from indexer.vision import trace
 from indexer.vision.box import Box
 from indexer.vision.comparison import seen
-from indexer.vision.match import compare
 from indexer.vision.samples import Frame, Sample
 from indexer.vision.track import STILL, Velocity
-from indexer.vision.views import aligned, displacement, likeness, view
+from indexer.vision.views import aligned, displacement, view
 
 CRAWL_HEIGHTS_A_SECOND = (1.0, 30.0)
 """Anything slower is a drift."""
@@ -23,8 +22,6 @@ SLOW_PIXELS = 3
 """A smaller step may be jitter or slow motion, so it is measured over both neighbouring frames."""
 MIDDLE_HEIGHTS = 14
 """The stretch of a long line that is searched for."""
-STILL_LIKENESS = 0.97
-TICKER_KEPT_SHARE = 0.55
 PLAIN_SCORE, PLAIN_HEIGHTS, PLAIN_AT_END_SCORE = 0.9, 3, 0.65
 """What a box needs to be taken for text although the neighbouring frames lack it."""
 
@@ -39,15 +36,9 @@ def velocity_of(sample: Sample, box: Box, others: Velocity = STILL) -> Velocity 
         return STILL
     middle = box.grown(min(0, (MIDDLE_HEIGHTS * box.height - box.width) / 2), 0)
     template = view(sample.frame.grey, middle)
-    if likeness(template, view(neighbours[0].grey, middle)) > STILL_LIKENESS:
-        return STILL
     for frame, guess in _guesses(sample, neighbours, middle, others):
         found = aligned(template, frame.grey, guess)
-        there = view(frame.grey, found)
-        # The ends of a ticker's text slide out of sight, so most of it is enough.
-        if seen(template, there).is_there or (
-            guess != middle and compare(template, there).kept.mean() > TICKER_KEPT_SHARE
-        ):
+        if seen(template, view(frame.grey, found)).is_there:
             places = [(sample.time, middle), (frame.time, found)]
             if math.dist(found.centre, middle.centre) < SLOW_PIXELS and frame is not neighbours[-1]:
                 places[0] = neighbours[-1].time, aligned(template, neighbours[-1].grey, middle)
@@ -55,8 +46,6 @@ def velocity_of(sample: Sample, box: Box, others: Velocity = STILL) -> Velocity 
     # The first or last frame may be all there is of a line. Elsewhere, unmistakable text may be zooming in,
     # and is given until the next sample to show that it stays.
     least = PLAIN_AT_END_SCORE if sample.is_end else PLAIN_SCORE
-    if sample.held:
-        return STILL
     unmatched = "the frames beside this one lack it, and its "
     is_plain = trace.reaches(box, unmatched + "score", box.score, least) and (
         sample.is_end or trace.reaches(box, unmatched + "width in line heights", box.width / box.height, PLAIN_HEIGHTS)

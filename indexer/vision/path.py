@@ -14,6 +14,7 @@ ROLL_STEEPNESS = 3
 """A roll goes at least this many times as far down or up as across."""
 UNSEEN_ROLL_HEIGHTS = 2.5
 """How far a rolling line may travel at the frame's edge before it is found, or after it is lost."""
+STOOD_SECONDS = 2.5 * PERIOD_SECONDS
 WANDER_HEIGHTS = 0.6
 WANDER_PENALTY_SCORE = 0.2
 """Nearly all false alarms move with the camera, and captions don't."""
@@ -55,8 +56,9 @@ def _from_edge_to_edge(path: Path, start: float, end: float, frame_height: int) 
     entrance, way_out = (above, below) if speed > 0 else (below, above)
     entered, left = born + (entrance - first.centre[1]) / speed, moved + (way_out - last.centre[1]) / speed
     reach = UNSEEN_ROLL_HEIGHTS * last.height / abs(speed) + PERIOD_SECONDS
-    if abs(start - entered) < reach and entered < born:
+    stood_first, stood_last = path[1][1] == first, end - moved > STOOD_SECONDS
+    if abs(start - entered) < reach and entered < born and not stood_first:
         start, path = max(entered, 0), [(entered, first.moved(0, entrance - first.centre[1])), *path]
-    if abs(left - end) < reach and left > moved:
+    if abs(left - end) < reach and left > moved and not stood_last:
         end, path = left, [*path, (left, last.moved(0, way_out - last.centre[1]))]
     return path, start, end

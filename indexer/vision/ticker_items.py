@@ -18,11 +18,10 @@ STRONG_QUANTILE, WEAK_QUANTILE = 0.9, 0.08
 INK_OF_STRONG_SHARES, INK_TIMES_WEAK = (0.3, 0.55), 1.5
 """A column has ink if its edges exceed the band's own by this factor, kept within these shares of the letters'."""
 LETTER_HEIGHTS = 0.9
-LETTER_GAP_HEIGHTS, LONE_SIGN_GAP_HEIGHTS, CUT_WORD_GAP_HEIGHTS = 0.15, 0.24, 0.22
+LETTER_GAP_HEIGHTS, LONE_SIGN_GAP_HEIGHTS = 0.15, 0.24
 
 BULLET_FILL_SHARE, BULLET_CORE_SHARE, BULLET_LOPSIDED_SHARE = 0.45, 0.95, 0.2
 BULLET_ASPECTS, BULLET_LEAST_HEIGHTS, BULLET_OFF_CENTRE_HEIGHTS = (0.55, 1.6), 0.15, 0.2
-BAR_HEIGHTS, BAR_WIDTH_HEIGHTS = 0.98, 0.2
 CROSS_COUNTS, CROSS_UNEVENNESS_HEIGHTS, CROSS_HEIGHTS = (2, 5), 0.08, 0.7
 BASELINE_HEIGHTS, CROSS_BAR_TIMES = 0.8, 2.8
 WIDEST_SIGN_HEIGHTS, WIDEST_SEPARATOR_HEIGHTS = 1.2, 3
@@ -30,7 +29,6 @@ WIDEST_SIGN_HEIGHTS, WIDEST_SEPARATOR_HEIGHTS = 1.2, 3
 SPACE_QUANTILE, LEAST_GAPS = 0.4, 4
 USUAL_SPACE_HEIGHTS, WIDEST_SPACE_HEIGHTS = 0.35, 0.7
 FAR_END_HEIGHTS = 0.15
-CUT_LETTERS = 3
 
 
 class Gap(NamedTuple):
@@ -76,12 +74,11 @@ def ink(line: Array, start: int, stop: int) -> Array:
 
 
 def is_separator(mask: Array) -> bool:
-    """Whether a lone sign is a bullet, a bar or a row of crosses or stars, and so no letter, digit or dash."""
-    height, width = mask.shape
+    """Whether a lone sign is a bullet or a row of crosses or stars, and so no letter, digit or dash."""
+    height = len(mask)
     rows = np.flatnonzero(mask.any(axis=1))
     body = mask[rows[0] : rows[-1] + 1]
-    is_bar = len(body) >= BAR_HEIGHTS * height and width < BAR_WIDTH_HEIGHTS * height
-    return is_bar or _is_bullet(body, rows, height) or _is_crosses(body, rows, height)
+    return _is_bullet(body, rows, height) or _is_crosses(body, rows, height)
 
 
 def _is_bullet(body: Array, rows: Array, height: int) -> bool:
@@ -118,11 +115,6 @@ def items(strip: Array, height: int, hidden: float) -> list[tuple[int, int]]:
     space = USUAL_SPACE_HEIGHTS * height
     if len(gaps) >= LEAST_GAPS:
         space = min(float(np.quantile(gaps, SPACE_QUANTILE)), WIDEST_SPACE_HEIGHTS * height)
-    for (start, stop), (following, _), gap in zip(found[:CUT_LETTERS], found[1:], gaps, strict=False):
-        if (
-            start <= hidden and stop - start < height and gap < CUT_WORD_GAP_HEIGHTS * height
-        ):  # a letter of the same word
-            hidden = max(hidden, following)
     groups: list[list[tuple[int, int]]] = [[]]
     for (start, stop), before, after in zip(found, [0, *gaps], [*gaps, 0], strict=True):
         set_apart = stop - start < WIDEST_SIGN_HEIGHTS * height and min(before, after) > AROUND_A_SIGN.width(

@@ -9,7 +9,7 @@ import cv2
 from indexer.arrays import Array, Grey
 from indexer.vision.average import Average
 from indexer.vision.box import Box
-from indexer.vision.comparison import INSIDE, Seen, difference, ink_change, is_rewritten, seen
+from indexer.vision.comparison import INSIDE, NO_CHANGE_CONTRASTS, Seen, difference, ink_change, is_rewritten, seen
 from indexer.vision.match import compare
 from indexer.vision.path import Path, sighting_of
 from indexer.vision.samples import PERIOD_SECONDS, Frame, Sample
@@ -18,10 +18,8 @@ from indexer.vision.views import SLACK_VIEW_PIXELS, aligned, clarity, likeness, 
 
 LONGEST_WIPE_SECONDS, LONGEST_DROPOUT_SECONDS = 1.0, 0.3
 MOVING_HEIGHTS_A_SECOND = 0.3
-JITTER_HEIGHTS = 0.2
-"""A smaller step between two samples says nothing about the next one."""
-IN_PLACE_LIKENESS, IN_PLACE_MOVING_LIKENESS = 0.85, 0.97
-"""Below these, the line is searched for around where it should be."""
+IN_PLACE_LIKENESS = 0.85
+"""Below this, the line is searched for around where it should be."""
 NO_LIKENESS = 0.12
 MOSTLY_THERE_LIKENESS = 0.7
 SETTLED_SAMPLES = 5
@@ -43,7 +41,7 @@ REACH_HEIGHTS, TRAVELLING_REACH_HEIGHTS = 0.6, 10
 """How far from where it was expected a lost line may turn up."""
 STEP_UP_HEIGHTS = 2.5
 """Live subtitles jump up by a line or two."""
-ZOOMS, ASPECT_CHANGES, NO_ZOOM_SHARE = (0.6, 1.6), (0.7, 1.4), 0.06
+NO_ZOOM_SHARE = 0.06
 
 Velocity = tuple[float, float]
 STILL: Velocity = (0, 0)
@@ -76,8 +74,6 @@ class Track:
         self._average.add(sample.frame.grey, box, clarity(self._template, self._template))
         shows = (lambda frame: self._seen_in(frame) is Seen.SAME) if whole_only else self._shows
         self.start = max(sample.when(shows, since - ROUNDING_SECONDS), min(since, sample.time))
-        if self.moving and self.start < self.time:
-            self.path.insert(0, (self.start, self.expected(self.start)))
 
     @property
     def moving(self) -> bool:
@@ -108,7 +104,7 @@ class Track:
             if self.moving:
                 self._move(sample.time, box)
         elif self._accepts((found := self._find(sample.frame.grey, box))[0], sample.time):
-            if change := self._alteration(sample, *found[1:]):
+            if change := self._alteration(sample, *found):
                 return self._split(sample, change)
             self._update(sample.frame, *found)
         elif sample.later and not sample.held and self._accepts(self._seen_in(sample.later), sample.time):
@@ -133,12 +129,13 @@ class Track:
             return False
         return likeness(self._template, view(sample.frame.grey, box)) > MOSTLY_THERE_LIKENESS
 
-    def _alteration(self, sample: Sample, box: Box, now: Array) -> float:
+    def _alteration(self, sample: Sample, what: Seen, box: Box, now: Array) -> float:
         """By how much the ink of a steady line has changed for good; 0 if by no more than noise."""
         change, unrest = 0.0, self._unrest
         if not self.moving and self.state is State.WHOLE and difference(self._template, now) > ALTERED_CONTRASTS:
             later = now if sample.held or not sample.later else view(sample.later.grey, box)
-            change = ink_change(self._template, now, later)
+            if what is Seen.SAME or difference(now, later) < NO_CHANGE_CONTRASTS:  # else it is being typed or wiped
+                change = ink_change(self._template, now, later)
         altered = unrest is not None and change > max(ALTERED_CONTRASTS, ALTERED_TIMES_UNREST * unrest)
         self._unrest = max(change / (ALTERED_TIMES_UNREST if altered else 1), UNREST_MEMORY_SHARE * (unrest or 0))
         return change * altered
@@ -169,14 +166,12 @@ class Track:
             self._shrinking_since = (self.time + frame.time) / 2
         (x, y), (old_x, old_y), elapsed = box.centre, self.box.centre, frame.time - self.time
         self.velocity = ((x - old_x) / elapsed, (y - old_y) / elapsed)
-        if not self.moving or math.hypot(x - old_x, y - old_y) < JITTER_HEIGHTS * box.height:
+        if not self.moving:
             self.velocity = STILL
         self._move(frame.time, box)
         self.state, self.end = _STATES[what], math.inf
         if what is Seen.SAME:
             self.samples += 1
-            if self.samples == 2 and self.moving:  # at first it may have been half hidden
-                self._average = Average(box)
             self._average.add(frame.grey, box, clarity(self._template, now))
             cv2.accumulateWeighted(now, self._template, max(1 / self.samples, LEAST_TEMPLATE_UPDATE_SHARE))
 
@@ -191,7 +186,7 @@ class Track:
         """What is seen of the line at about `box`, where exactly, and the view there."""
         now = view(grey, box)
         fit = likeness(self._template, now)
-        if fit < (IN_PLACE_MOVING_LIKENESS if self.moving else IN_PLACE_LIKENESS):
+        if fit < IN_PLACE_LIKENESS:
             moved = aligned(self._template, grey, box, SLACK_VIEW_PIXELS * (1 + self.moving) + extra_slack)
             if moved != box and (better := likeness(self._template, there := view(grey, moved))) > fit:
                 box, now, fit = moved, there, better
@@ -226,12 +221,8 @@ class Track:
         return False
 
     def _could_be(self, sample: Sample, box: Box, velocity: Velocity) -> bool:
-        """The tests of time, place and shape, the cheapest first."""
+        """The tests of time and place, the cheapest first."""
         if not self.time < sample.time < self.end + PERIOD_SECONDS + LONGEST_DROPOUT_SECONDS:
-            return False
-        zoom = box.width / self.box.width
-        aspect_change = zoom * self.box.height / box.height
-        if not (ZOOMS[0] < zoom < ZOOMS[1] and ASPECT_CHANGES[0] < aspect_change < ASPECT_CHANGES[1]):
             return False
         travels = self.moving or any(velocity) or self._stepped_up(box)
         reach = TRAVELLING_REACH_HEIGHTS if travels else REACH_HEIGHTS
@@ -240,8 +231,8 @@ class Track:
         if self._changed_in_place(sample):
             return False
         # A line that stands where it stood has come back as a new appearance, unless it was only away for a moment.
-        stands = not travels and abs(zoom - 1) < NO_ZOOM_SHARE
-        return not (stands and (self._shrinking_since < math.inf or self._was_long_away(sample)))
+        stands = not travels and abs(box.width / self.box.width - 1) < NO_ZOOM_SHARE
+        return not (stands and self._was_long_away(sample))
 
     def _stepped_up(self, box: Box) -> bool:
         (x, y), (old_x, old_y) = box.centre, self.box.centre

@@ -29,16 +29,12 @@ SMALLEST_PIXELS, SMALLEST_SCENE_TEXT_PIXELS = 5, 9
 UNSEEN_SCORE = 0.3
 """For a look in which the localizer did not find a line that is being followed."""
 LOOKED_AT_SHARE = 0.99
-SURER_SCORE = 0.05
-"""A box on top of a known line, and not in line with it, must score this much more to be a line of its own."""
 COVERED_SHARE = 0.4
-WAIT_SAMPLES, MOVING_WAIT_SAMPLES = 2, 4
+WAIT_SECONDS = 2 * PERIOD_SECONDS
 """How long an ended track is kept, in case its line comes back."""
 RESUME_TRIES = 12
 JUST_LOST_SECONDS = 1.5 * PERIOD_SECONDS
 BAND_EDGE_HEIGHTS = 0.15
-ROLL_ENTRY_HEIGHTS = (0.2, 0.25)
-"""A rolling line is taken up once it is this far from the frame's top and bottom."""
 ON_TICKER_SHARE, SHORTEST_LABEL_HEIGHTS = 0.4, 2
 
 
@@ -61,17 +57,14 @@ class Tracker:
         sightings = self.step_crawls(sample)
 
         known = [track.box for track in self._tracks] + [crawl.box for crawl in self._crawls]
-        urgent = [track.box for track in self._tracks if track.state is State.GROWING]
-        urgent += [old.box.grown(0, STEP_UP_HEIGHTS * old.box.height * (len(old.path) > 1)) for old in ended]
+        urgent = [old.box.grown(0, STEP_UP_HEIGHTS * old.box.height * (len(old.path) > 1)) for old in ended]
         urgent += [crawl.box for crawl in crawls if crawl not in self._crawls]
         for region in self._attention.regions(sample, known, urgent):
             trace.looking(sample.time, region)
             self._take(sample, region, self._whole_lines(sample.frame.grey, region))
 
-        def is_over(track: Track) -> bool:
-            return sample.time - track.end > (MOVING_WAIT_SAMPLES if track.moving else WAIT_SAMPLES) * PERIOD_SECONDS
-
-        over, self._ended = list(filter(is_over, self._ended)), [track for track in self._ended if not is_over(track)]
+        over = [track for track in self._ended if sample.time - track.end > WAIT_SECONDS]
+        self._ended = [track for track in self._ended if sample.time - track.end <= WAIT_SECONDS]
         return sightings + self._sightings(over)
 
     def step_crawls(self, sample: Sample) -> list[Sighting]:
@@ -135,13 +128,14 @@ class Tracker:
                 new = self._grown(sample, box, list(inline.values()), ended)
                 for key in inline if new else ():
                     tracks.remove(key)
+            elif under:
+                trace.dropped(box, "it lies across a line that is being followed")
+                continue
             else:
-                to_beat = max((max(track.scores) + SURER_SCORE for track in under.values()), default=0)
-                is_surer = trace.reaches(box, "it lies on a known line, and its score", box.score, to_beat)
-                new = self._begun(sample, box, ended, velocities) if is_surer else None
+                new = self._begun(sample, box, ended, velocities)
             if new:
                 tracks.add(new.box, new)
-                velocities += [new.velocity] * new.moving
+                velocities += [new.velocity] if new.moving else []
         for track in unseen:
             track.scores.append(UNSEEN_SCORE)
         self._tracks, self._ended = list(tracks), list(ended)
@@ -176,9 +170,6 @@ class Tracker:
                 self._crawls.append(Crawl(sample, box, velocity[0], Track(sample, box, velocity, -math.inf).start))
             return None
         before = ended.under(box)
-        if velocity[1] and (not _well_inside(box, self._frame_height) or any(old.moving for old in before)):
-            trace.dropped(box, "it is rolling in or out, and not whole")
-            return None
         track = Track(sample, box, velocity, since=max((old.end for old in before), default=-math.inf))
         for old in before:
             if sample.time - old.time < JUST_LOST_SECONDS and old.grew_into(sample, box):
@@ -239,11 +230,6 @@ def _covers(a: Box, b: Box) -> bool:
 def _is_cut(box: Box, region: Box, frame_height: int) -> bool:
     room = BAND_EDGE_HEIGHTS * box.height
     return (region.top > 0 and box.top < region.top + room) or frame_height > region.bottom < box.bottom + room
-
-
-def _well_inside(box: Box, frame_height: int) -> bool:
-    above, below = (room * box.height for room in ROLL_ENTRY_HEIGHTS)
-    return above < box.top and box.bottom < frame_height - below
 
 
 def _beside(box: Box, ticker: Box) -> Box:

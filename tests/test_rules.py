@@ -1,0 +1,245 @@
+"""The vision code's special cases, one test each, on frames that are drawn and not encoded."""
+
+from dataclasses import replace
+from functools import cache
+
+import cv2
+import numpy as np
+import pytest
+from clips import draw, scenery
+from seeing import system_font
+
+from indexer.video.frame import GreyFrame
+from indexer.vision import comparison, localize, refit
+from indexer.vision.box import Box
+from indexer.vision.localize import find_lines
+from indexer.vision.motion import velocity_of
+from indexer.vision.samples import samples
+from indexer.vision.sighting import Ending
+from indexer.vision.track import STILL
+from indexer.vision.tracker import Tracker
+
+BACKDROP = scenery()
+NAME = "Margaret Okafor"
+CARD = draw(BACKDROP, NAME)
+
+
+@cache
+def name_box():
+    [box] = find_lines(CARD)
+    return box
+
+
+def sampled(paint, times):
+    return samples((GreyFrame(time, (640, 360), paint(time)) for time in times), 0.04)
+
+
+def sightings(paint, seconds, localizer=find_lines):
+    tracker = Tracker(localizer, 360)
+    found = [each for sample in sampled(paint, np.arange(0, seconds, 0.04).round(2)) for each in tracker.step(sample)]
+    return sorted(found + tracker.end_tracks(seconds) + tracker.end_crawls(seconds), key=lambda each: each.start)
+
+
+def lives(*arguments):
+    return [(round(each.start, 1), round(each.end, 1)) for each in sightings(*arguments)]
+
+
+def noisy(picture, time, spread=6):
+    noise = np.random.default_rng(round(100 * time)).normal(0, spread, picture.shape)
+    return (picture + noise).clip(0, 255).astype(np.uint8)
+
+
+def once(box):
+    """A localizer that finds `box` at its first look, and nothing after."""
+    answers = [[box]]
+    return lambda *_: answers.pop() if answers else []
+
+
+@pytest.fixture
+def matcher_calls(monkeypatch):
+    calls, compare = [], comparison.compare
+    monkeypatch.setattr(comparison, "compare", lambda *views: calls.append(1) or compare(*views))
+    return calls
+
+
+def test_the_matcher_is_not_asked_where_nothing_has_changed_or_nothing_is_left(matcher_calls):
+    assert lives(lambda time: CARD if 1 <= time < 3 else BACKDROP, 4) == [(1, 3)]
+    assert not matcher_calls
+
+
+def test_a_settled_line_is_matched_at_every_other_sample(matcher_calls):
+    assert lives(lambda time: noisy(CARD, time, 30), 16, once(name_box())) == [(0, 16)]
+    assert 10 < len(matcher_calls) < 30
+
+
+def test_a_bad_frame_does_not_end_a_track():
+    assert lives(lambda time: BACKDROP if time == 1.2 else CARD, 3, once(name_box())) == [(0, 3)]
+
+
+def wiped_off(time, seconds=0.8, rest=0):
+    edge = round(np.interp(time, [1.3, 1.3 + seconds], [name_box().right, name_box().left + rest]))
+    return noisy(np.hstack([CARD[:, :edge], BACKDROP[:, edge:]]), time, 1)
+
+
+def test_a_line_that_is_wiped_off_lasts_while_a_good_part_shows():
+    [sighting] = sightings(wiped_off, 3)
+    assert 1.75 < sighting.end < 2.1
+
+
+def test_a_line_that_stays_in_part_ends_when_it_began_to_go():
+    whole, *_ = sightings(lambda time: wiped_off(time, 2.4), 5)
+    assert (whole.ending, whole.end) == (Ending.SHORTENED, pytest.approx(1.5, abs=0.35))
+
+
+@pytest.mark.parametrize(("after", "ending"), [("Harbour master", Ending.CHANGED), ("", Ending.LOST)])
+def test_other_letters_on_the_same_scenery_are_a_change(after, ending):
+    other = draw(BACKDROP, after)
+    assert sightings(lambda time: CARD if time < 1.3 else other, 2)[0].ending is ending
+
+
+def test_the_rest_of_a_half_found_line_joins_it():
+    first_look = once(name_box()._replace(right=name_box().centre[0]))
+
+    def paint(time):
+        return draw(CARD, "|", (500, 280)) if time > 2 else CARD
+
+    [sighting] = sightings(paint, 4, lambda *_: first_look() or [name_box()])
+    assert (sighting.start, sighting.place(3).width) == (0, pytest.approx(name_box().width))
+
+
+def test_print_too_small_to_read_is_not_followed():
+    assert sightings(lambda _: CARD, 1, once(name_box()._replace(bottom=name_box().top + 4))) == []
+
+
+def test_a_flicker_is_no_line():
+    assert lives(lambda time: CARD if 1.15 < time < 1.35 else BACKDROP, 3) == []
+
+
+def test_what_only_passes_by_is_no_line():
+    def paint(time):
+        return draw(BACKDROP, NAME, (40 + 40 * time, 100 + 40 * time)) if 1 < time < 1.8 else BACKDROP
+
+    assert lives(paint, 3) == []
+
+
+def sign(size):
+    street = draw(scenery((900, 520)), "CORNER BAKERY", (330, 230), size=size)
+    return lambda time: street[round(80 + 4 * np.sin(2 * time)) :, round(130 + 1.2 * size * np.sin(time)) :][:360, :640]
+
+
+def test_a_sign_that_moves_with_the_camera_scores_less_and_needs_size():
+    [moving] = sightings(sign(24), 3)
+    assert moving.wanders
+    assert moving.box.score < sightings(lambda _: sign(24)(0), 3)[0].box.score - 0.1
+    assert lives(lambda _: sign(9)(0), 3) == [(0, 3)]
+    assert lives(sign(9), 3) == []
+
+
+def test_a_line_that_the_localizer_finds_only_once_scores_less():
+    def paint(time):
+        return draw(CARD, str(int(time)) * 3, (500, 280))
+
+    [sighting] = sightings(paint, 5, once(name_box()))
+    assert sighting.box.score < name_box().score - 0.2
+
+
+def test_a_label_that_the_localizer_joins_to_its_ticker_is_cut_from_it():
+    strip = draw(
+        np.full((360, 2400), 30, np.uint8), "Ferry crews return to work after a week of talks " * 3, (0, 300), 22
+    )
+    label = draw(np.full((360, 100), 30, np.uint8), "LATEST", (14, 300), 22)
+
+    def paint(time):
+        return np.hstack([label if time > 2 else label * 0 + 30, strip[:, round(100 * time) :][:, :540]])
+
+    def joined(grey, region):
+        return [box._replace(left=14) if grey[300:330, :100].max() > 99 else box for box in find_lines(grey, region)][
+            -1:
+        ]
+
+    assert next(round(each.start) for each in sightings(paint, 3.5, joined) if each.motion == "static") == 2
+
+
+def velocity(paint, times, at, score=0.8):
+    sample = next(sample for sample in sampled(paint, times) if sample.time >= at)
+    return velocity_of(sample, name_box()._replace(score=score))
+
+
+def test_a_box_that_the_neighbouring_frames_lack_is_a_false_alarm_unless_the_frame_is_a_slide():
+    assert velocity(lambda time: CARD if time == 0.8 else BACKDROP, np.arange(0, 2, 0.04).round(2), 0.8) is None
+    assert velocity(lambda time: CARD if time == 2 else BACKDROP, [0, 2, 4], 2) == STILL
+
+
+def test_slow_motion_is_told_from_jitter():
+    def paint(time):
+        return cv2.warpAffine(CARD, np.array([[1, 0, 0], [0, 1, -16 * (time - 0.8)]]), (640, 360))
+
+    assert velocity(paint, np.arange(0, 2, 0.04).round(2), 0.8) == pytest.approx((0, -16), abs=3)
+
+
+def page(lines, size, pitch, frame=(1280, 720), **style):
+    picture = np.full(frame[::-1], 30, np.uint8)
+    for n, text in enumerate(lines):
+        picture = draw(picture, text, (100, 100 + pitch * n), size, font=system_font("DejaVuSans.ttf"), **style)
+    return picture
+
+
+def test_small_print_gets_a_closer_look():
+    boxes = find_lines(page(["Terms and conditions apply to all tickets"] * 8, 13, 19, (1920, 1080)))
+    assert [round((box.top - 100) / 19) for box in sorted(boxes, key=lambda box: box.top)] == list(range(8))
+    assert min(box.width for box in boxes) > 200
+
+
+def test_a_block_of_print_is_not_one_large_line(monkeypatch):
+    lines = [Box(100, 100 + 30 * n, 500, 124 + 30 * n, 0.9) for n in range(3)]
+    block = Box(90, 95, 520, 190, 0.92)
+    monkeypatch.setattr(localize, "lines_at_scale", lambda grey, region, scale: list(lines) if scale > 0.5 else [block])
+    assert sorted(find_lines(BACKDROP)) == lines
+
+
+def cells(*bands):
+    """The net's answer for lines 16 pixels high. A band is its columns, and its centre at each, in pixels."""
+    answer = np.zeros((16, 16, 40), np.float32)
+    answer[:8] = -9
+    for columns, centre in bands:
+        for x in columns:
+            for y in range(round(centre(x) / 2) - 2, round(centre(x) / 2) + 3):
+                answer[y % 4 * 2 + x % 2, y // 4, x // 2] = 3
+                answer[12 + y % 4, y // 4, x // 2] = (centre(x) - 2 * y - 1) / 16
+    return answer
+
+
+def test_close_lines_whose_bands_touch_are_two():
+    boxes = localize.group(cells((range(40), lambda _: 40), (range(40), lambda _: 50)), 0.3)
+    assert sorted(round(box.centre[1]) for box in boxes) == [40, 50]
+
+
+def test_a_slanted_line_gets_a_taller_box():
+    [box] = localize.group(cells((range(60), lambda x: 40 + x / 5)), 0.3)
+    assert box.height > 21
+
+
+@pytest.mark.parametrize(("gap", "lines"), [(4, 1), (6, 2)])
+def test_words_of_one_size_may_stand_a_line_height_apart(gap, lines):
+    assert len(localize.group(cells((range(20), lambda _: 40), (range(20 + gap, 60), lambda _: 40)), 0.3)) == lines
+
+
+def refitted(monkeypatch, *looks):
+    """The width and score of a line 200 by 20 pixels, after the second looks have found these widths and scores."""
+    sighting = replace(sightings(lambda _: CARD, 0.5)[0], box=Box(0, 0, 200, 20, 0.9))
+    found = (Box(0, 0, width, 20, score) for width, score in looks)
+    monkeypatch.setattr(refit, "_found_again", lambda *_: next(found))
+    box = refit.refitted(sighting).box
+    return box.width, box.score
+
+
+def test_a_doubtful_line_is_looked_at_in_a_second_size(monkeypatch):
+    assert refitted(monkeypatch, (200, 0.9)) == (200, pytest.approx(0.9))
+    assert refitted(monkeypatch, (200, 0.8), (200, 0.2)) == (200, pytest.approx(0.7))
+
+
+@pytest.mark.parametrize(
+    ("found", "score", "kept"), [(150, 0.95, 150), (150, 0.7, 200), (60, 0.95, 200), (180, 0.95, 196)]
+)
+def test_a_second_look_shortens_a_line_only_if_sure_and_by_more_than_a_letter(monkeypatch, found, score, kept):
+    assert refitted(monkeypatch, (found, score), (found, score))[0] == kept
