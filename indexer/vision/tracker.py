@@ -17,7 +17,7 @@ from indexer.vision.localize import fullest_first
 from indexer.vision.motion import is_crawling, velocity_of
 from indexer.vision.samples import PERIOD_SECONDS, Sample
 from indexer.vision.sighting import Ending, Sighting
-from indexer.vision.track import PASSING_SAMPLES, STEP_UP_HEIGHTS, STILL, State, Track, Velocity
+from indexer.vision.track import PASSING_SAMPLES, STILL, State, Track, Velocity
 
 Localizer = Callable[[Grey, Box], list[Box]]
 
@@ -57,7 +57,7 @@ class Tracker:
         sightings = self.step_crawls(sample)
 
         known = [track.box for track in self._tracks] + [crawl.box for crawl in self._crawls]
-        urgent = [old.box.grown(0, STEP_UP_HEIGHTS * old.box.height * (len(old.path) > 1)) for old in ended]
+        urgent = [old.box for old in ended]
         urgent += [crawl.box for crawl in crawls if crawl not in self._crawls]
         for region in self._attention.regions(sample, known, urgent):
             trace.looking(sample.time, region)
