@@ -101,6 +101,17 @@ def test_a_file_that_has_been_cut_short_keeps_the_lines_that_it_had(archive, ind
     assert all(table(index, "crops").image)
 
 
+def test_a_redo_of_a_damaged_file_replaces_its_lines(archive, index):
+    file = captioned(archive / "a.mkv", [("Early", 0, 1)], 10, rate=5, options={"g": "5"})
+    os.truncate(file, file.stat().st_size // 2)
+    os.utime(file, (0, 0))
+    indexer.run(archive, index, workers=1)
+    [video] = Index(index).videos()
+    write_index(index, {"a.mkv": [line("Early", 2)]}, archive, **video._asdict())
+    indexer.run(archive, index, redo=True, workers=1)
+    assert list(table(index, "lines").start) == [0]
+
+
 @pytest.mark.parametrize("part", [["--include", "a.mp4"], ["--exclude", "other.mp4"]])
 def test_a_setting_for_part_of_the_archive_is_not_remembered(harbour, index, add, part):
     output = command("run", "--index", index, "--redo", *part, "--ocr", "none")

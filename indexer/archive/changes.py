@@ -135,9 +135,8 @@ def again(found: Scan, selected: list[Video], settings: str, redo: bool, retry_f
 
 
 def _worth_another_try(video: Video, settings: str, asked: bool) -> bool:
-    if video.status not in ("failed", "partial") or video.cause in ("damage", "ocr"):
-        return False
-    return asked or video.retry or (video.cause == "bug" and video.settings != settings)
+    lacks_some = video.status == "failed" or (video.status == "partial" and video.cause not in ("damage", "ocr"))
+    return lacks_some and (asked or video.retry or (video.cause == "bug" and video.settings != settings))
 
 
 def newest_first(work: Iterable[Work]) -> list[Work]:

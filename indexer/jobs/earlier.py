@@ -33,7 +33,8 @@ class EarlierRows:
             return lines
         ids, earlier = zip(*stored, strict=True)
         same_content = source.fingerprint == video.fingerprint
-        lacks_some = source is old and video.cause not in (None, "ocr")
+        newly_damaged = video.cause == "damage" and not (same_content and source.cause == "damage")
+        lacks_some = source is old and (newly_damaged or video.cause not in (None, "ocr", "damage"))
         if lacks_some or not same_content:
             images = self._images(source, ids)
             earlier = tuple(replace(line, image=images.get(key, b"")) for key, line in stored)
@@ -44,7 +45,8 @@ class EarlierRows:
                 unchanged += 1
                 line = replace(line, **better(twin.reading, line.reading)._asdict())
             merged.append(line)
-        if lacks_some and (same_content or unchanged > SAME_RECORDING_SHARE * len(lines)):
+        looks_the_same = unchanged >= SAME_RECORDING_SHARE * len(lines) and _stream(source) == _stream(video)
+        if lacks_some and (looks_the_same or (same_content and not newly_damaged)):
             found = _Places(lines)
             merged += [line for line in earlier if line.image and not found.touches(line)]
             merged.sort(key=lambda line: (line.programme or 0, line.start))
@@ -106,6 +108,10 @@ class _Places:
         # An index of format 1 knows no programmes.
         same_programme = np.isin(self._programmes[near], (line.programme or 0, 0)) | (line.programme is None)
         return near.start, common / (whole + 1e-9) * same_programme[:, None]
+
+
+def _stream(video: Video) -> tuple[object, ...]:
+    return video.width, video.height, video.codec, video.frame_rate
 
 
 def _extent(line: Line) -> list[list[float]]:

@@ -12,7 +12,7 @@ BRIEF_GAP_SECONDS, LONG_GAP_SECONDS = 0.32, 1.5
 """How long a line may be away and still be the same appearance; the second if it is faint or wanders."""
 WANDER_SHARE, WANDER_OVERLAP_SECONDS = 0.25, 0.5
 """How far across the frame a wandering line may turn up, and how long before it was lost."""
-FAINT_SCORE = 0.85
+FAINT_SCORE = 0.87
 SAME_AREA_SHARE, SAME_HEIGHT_SHARE = 0.5, 0.35
 DOUBLE_SHARE, DOUBLE_PERCENT = 0.7, 60
 """A line was found twice over if the briefer piece lies this much within the other, and they read this alike."""
