@@ -79,7 +79,7 @@ class PartReader:
         self._luma_only = not self._faithful and codec in ("prores", "dnxhd") and "yuv" in (decoder.pix_fmt or "")
         if self._luma_only:
             options["flags"] = "+gray"
-        decoder.options = options
+        decoder.options = {**options}
         return decoder
 
     def _packets(self, stream: VideoStream) -> Iterator[av.Packet]:

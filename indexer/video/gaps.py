@@ -41,8 +41,12 @@ def watched_packets(
     seconds, latest, position, sound = tick(stream), -math.inf, 0, 0.0
     skipped: deque[tuple[int, int]] = deque(maxlen=2)  # Ogg times the first packet after a loss by counting on
     for packet in packets(stream, *others, on_damage=on_damage):
-        if packet.stream.index != stream.index:
-            sound += (packet.duration or 0) * float(packet.time_base or 0) * (packet.stream.type == "audio")
+        if packet.stream_index != stream.index:
+            sound += (
+                (packet.duration or 0)
+                * float(packet.time_base or 0)
+                * (stream.container.streams[packet.stream_index].type == "audio")
+            )
             position += most_bytes(packet)
             continue
         stamp = packet.dts if packet.pts is None else packet.pts

@@ -120,14 +120,14 @@ def _measured(container: InputContainer, stream: VideoStream, part: Part, pulse:
             if count % _PACKETS_A_PULSE == 0:
                 pulse()
             position = (packet.pos or 0) + packet.size
-            if name in STREAMED_FORMATS and packet.stream.index != stream.index:
+            if name in STREAMED_FORMATS and packet.stream_index != stream.index:
                 # Sound that goes on must not hide the packets of a picture that the demuxer does not give.
                 position = min(position, measure.position + most_bytes(packet))
             measure.position = max(measure.position, position)
-            if packet.stream.index == stream.index:
+            if packet.stream_index == stream.index:
                 yield packet
                 continue
-            measure.other_frames += packet.stream.type == "video"
+            measure.other_frames += stream.container.streams[packet.stream_index].type == "video"
             if (stamp := packet.dts if packet.pts is None else packet.pts) is not None and packet.time_base:
                 leaves = (stamp + (packet.duration or 0)) * float(packet.time_base) - part.clock_start
                 measure.others_end = max(measure.others_end, leaves)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
+from typing import cast
 
 import av
 from av.container import Flags, InputContainer
@@ -36,7 +37,7 @@ def describe(path: Path, section: Section, container: InputContainer, index: int
     codec, decoder = header.codec, decoder_of(stream)
     raw, broadcast = format_of(container) in RAW_FORMATS, format_of(container) in BROADCAST_FORMATS
     if not broadcast:
-        container.flags &= ~Flags.gen_pts.value  # type: ignore[operator]  # to see which timestamps the file really has
+        container.flags &= ~cast(int, Flags.gen_pts.value)  # to see which timestamps the file really has
     source = (packet for packet in packets(stream) if packet.size)
     opening = list(islice(source, 1 if codec.intra_only else _OPENING_PACKETS))
     has_pts = not raw and (broadcast or all(packet.pts is not None for packet in opening))
