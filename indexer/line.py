@@ -7,6 +7,9 @@ from indexer.readings import Reading
 
 Motion = Literal["static", "crawl", "roll"]
 
+BOX_AFTER_SECONDS = 1.0
+"""A line's box is where it was this long after its start, when it has come to rest."""
+
 
 @dataclass
 class Line:
@@ -26,6 +29,10 @@ class Line:
     ocr_engine: str | None = None
     tried_by: str | None = None
     programme: int | None = None
+    wanders: bool | None = None
+    """Whether it moves with the camera or in no steady way."""
+    last_text: str | None = None
+    """Only for a running clock: its last reading. `text` is its first."""
 
     @property
     def duration(self) -> float:

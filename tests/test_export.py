@@ -60,7 +60,7 @@ def test_json_lines_hold_the_table_unchanged(index):
     stored = pd.read_parquet(index / "lines")
     assert [row["text"] or "" for row in rows] == stored.text.fillna("").tolist()
     assert [row["keywords"] for row in rows] == stored.keywords.map(list).tolist()
-    assert set(rows[0]) == {*stored.columns, "timecode"}
+    assert set(rows[0]) == {*stored.columns, "timecode", "end_timecode"}
 
 
 @settings(derandomize=True, max_examples=30, deadline=None)

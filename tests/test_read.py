@@ -45,7 +45,7 @@ def test_the_data_frame_has_the_rows_of_a_run(archive, index, monkeypatch):
     monkeypatch.chdir(archive)
     lines = indexer.read("long.mp4")
     assert list(lines.text) == [text for text, _, _ in shown]
-    pd.testing.assert_frame_equal(lines.drop(columns="timecode"), table(index, "lines"))
+    pd.testing.assert_frame_equal(lines.drop(columns=["timecode", "end_timecode"]), table(index, "lines"))
 
 
 def test_tables_of_several_videos():

@@ -178,7 +178,8 @@ def test_a_phrase_runs_over_rolling_lines_but_not_into_the_next_column(tmp_path)
 
 def test_a_phrase_runs_over_rolling_lines_that_are_cut_off(tmp_path):
     times = {"Cast": (0, 1), "in order": (0, 1.6), "Extra": (0.2, 10), "Made in": (8, 10), "Norway": (8.6, 10)}
-    index = write_index(tmp_path / "index", {"a.mp4": [line(t, *times[t], motion="roll") for t in times]})
+    tops = zip(times, (0, 0.03, 0.9, 0.9, 0.93), strict=True)
+    index = write_index(tmp_path / "index", {"a.mp4": [line(t, *times[t], motion="roll", top=y) for t, y in tops]})
     assert found('"cast in order"', index) == ["Cast in order"]
     assert found('"made in norway"', index) == ["Made in Norway"]
 
@@ -229,7 +230,15 @@ def test_filters(programmes, filters, starts):
 
 
 @pytest.mark.parametrize(
-    "options", [{"start": "soon"}, {"start": 9, "end": 3}, {"motion": "spin"}, {"min_confidence": 80}, {"limit": -1}]
+    "options",
+    [
+        {"start": "soon"},
+        {"start": 9, "end": 3},
+        {"motion": "spin"},
+        {"kind": "poem"},
+        {"min_confidence": 80},
+        {"limit": -1},
+    ],
 )
 def test_a_wrong_filter_is_named(programmes, options):
     with pytest.raises(UsageError):
@@ -242,7 +251,13 @@ def test_hits_have_the_columns_and_values_of_lines(programmes):
     pd.testing.assert_frame_equal(
         hits[stored.columns], stored.dropna(subset="text").sort_values("start", ignore_index=True)
     )
-    assert list(search("absent", programmes).columns) == [*stored.columns, "caption", "exact", "timecode"]
+    assert list(search("absent", programmes).columns) == [
+        *stored.columns,
+        "caption",
+        "exact",
+        "timecode",
+        "end_timecode",
+    ]
 
 
 def test_the_command_shows_file_time_timecode_and_match(programmes):

@@ -29,7 +29,7 @@ import pyarrow.compute as pc
 
 from indexer.store import Index, Video
 from indexer.store.rows import videos_table
-from indexer.store.schema import CROPS, LINES
+from indexer.store.schema import BLOCKS, CROPS, LINES
 from indexer.store.shards import shard_path, write_shard
 from indexer.store.writer import CAPACITY
 
@@ -123,12 +123,16 @@ def large_index(folder, files):
         words = [pa.array(WORDS).take(chance.integers(len(WORDS), size=len(rows["path"]))) for _ in range(4)]
         rows["text"] = pc.binary_join_element_wise(*words, " ")
         rows["keywords"] = pc.utf8_split_whitespace(rows["text"])
+        rows["block_id"], rows["last_text"] = rows["line_id"], pa.nulls(len(rows["path"]))
         for field in LINES:
             if field.name not in rows:
                 filler = chance.random(len(rows["path"]))
                 rows[field.name] = pa.repeat("static", len(filler)) if field.type == pa.string() else filler
         table = pa.table(rows).select(LINES.names).cast(LINES, safe=False)
         write_shard("lines", table, shard_path(index, "lines", number))
+        alone = pa.ListArray.from_arrays(np.arange(len(table) + 1), table["line_id"].combine_chunks())
+        table = table.append_column("line_ids", alone).append_column("fields", pa.nulls(len(table)))
+        write_shard("blocks", table.select(BLOCKS.names).cast(BLOCKS), shard_path(index, "blocks", number))
     for number, owners in frame.groupby("crops_shard"):
         rows = identities(owners, each)
         count = len(rows.pop("path"))

@@ -99,9 +99,16 @@ def make_index(folder: Path, shards: int) -> None:
                 "ocr_engine": pa.repeat("ppocr", size),
                 "tried_by": pa.repeat("ppocr", size),
                 "script": pa.repeat("Latn", size),
-                "programme": pa.nulls(size),
+                **dict.fromkeys(("programme", "wanders", "last_text"), pa.nulls(size)),
+                "block_id": [f"{ids[n // LINES_OF_A_VIDEO]}-b{n % LINES_OF_A_VIDEO:06}" for n in head.tolist()],
+                "kind": pa.repeat("other", size),
+                "reading_order": row % LINES_OF_A_VIDEO,
             }
-            pq.write_table(pa.table(columns).cast(LINES), shard_path(folder, "lines", shard), compression="zstd")
+            pq.write_table(
+                pa.table(columns).select(LINES.names).cast(LINES),
+                shard_path(folder, "lines", shard),
+                compression="zstd",
+            )
             for video_id, path in zip(ids, paths, strict=True):
                 video = Video(
                     video_id, path, "ok", duration=3600.0, frame_rate=25.0, timecode="10:00:00:00", timecode_rate=25.0

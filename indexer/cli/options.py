@@ -7,6 +7,8 @@ from collections.abc import Callable
 
 import click
 
+from indexer.block import KINDS
+
 Command = Callable[..., None]
 
 
@@ -21,6 +23,7 @@ def together(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
 
 config = click.option("--config", metavar="FILE", help="A TOML file of settings. Options override it.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace files that exist.")
+kind = click.option("--kind", multiple=True, type=click.Choice(KINDS), help="Only text of this kind. May be repeated.")
 cluster = together(
     click.option(
         "--cluster",

@@ -14,6 +14,7 @@ _index = click.option("--index", type=Path, default="index", show_default=True, 
 _filters = options.together(
     click.option("--exact", is_flag=True, help="Forgive no misreading. Case and accents are still ignored."),
     click.option("--path", multiple=True, metavar="PATTERN", help="Only these files or folders. May be repeated."),
+    options.kind,
     click.option("--from", "start", metavar="TIME", help="Only what is on screen after this time, as 90 or 1:30."),
     click.option("--to", "end", metavar="TIME", help="Only what is on screen before this time."),
     click.option(

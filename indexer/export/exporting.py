@@ -14,6 +14,7 @@ from indexer.export.formats import CUE_COLUMNS, SUBTITLE_FORMATS, TABLE_FORMATS,
 from indexer.search.filtering import passing_all
 from indexer.search.query import Filters, Query, parse_filters, parse_query
 from indexer.search.searcher import Searcher
+from indexer.store.grouping import read_lines
 from indexer.store.schema import LINES, TABLES
 from indexer.store.shards import read_shard
 
@@ -32,6 +33,7 @@ def export(
     end: float | str | None = None,
     motion: str | Sequence[str] | None = None,
     min_confidence: float | None = None,
+    kind: str | Sequence[str] | None = None,
     overwrite: bool = False,
 ) -> list[Path]:
     """Write the lines that pass the filters, or the hits of `query` among them. Returns the files written.
@@ -47,7 +49,7 @@ def export(
     if any(target.resolve().is_relative_to((searcher.index.folder / table).resolve()) for table in TABLES):
         raise UsageError(f"{target} is inside a table of the index, which must hold nothing but Parquet")
     asked = None if query is None else parse_query(query, exact)
-    selection = _Selection(searcher, asked, parse_filters(path, start, end, motion, min_confidence))
+    selection = _Selection(searcher, asked, parse_filters(path, start, end, motion, min_confidence, kind))
     if notice := selection.catalogue.notice():
         warnings.warn(notice, stacklevel=2)
 
@@ -85,7 +87,7 @@ class _Selection:
         for shard in self._index.shards("lines"):
             # A few videos of a large index should not cost a reading of all of it.
             if not by_path.paths or passing_all(by_path, read_shard(shard, ["path"])).true_count:
-                lines = read_shard(shard, LINES.names)
+                lines = read_lines(shard)
                 yield lines.filter(passing_all(self._filters, lines))
 
 

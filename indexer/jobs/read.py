@@ -18,6 +18,7 @@ from indexer.progress import Progress
 from indexer.search.catalogue import with_timecodes
 from indexer.settings import Settings, StrPath, load_settings
 from indexer.store import stored_path
+from indexer.store.grouping import with_blocks
 from indexer.store.rows import lines_table
 
 if TYPE_CHECKING:
@@ -88,6 +89,6 @@ def _text(path: str, outcome: Outcome) -> Text:
     result, video_id = outcome.result, next(video_ids(outcome.fingerprint, path))
     info = next(iter(outcome.programmes), None)
     clocks = {video_id: (info.timecode, info.timecode_rate)} if info and info.timecode else {}
-    lines = with_timecodes(lines_table(video_id, path, result.lines), clocks)
+    lines = with_timecodes(with_blocks(lines_table(video_id, path, result.lines), result.blocks).lines, clocks)
     complete = all(failure.cause == "damage" for failure in result.failures)
     return Text(path, lines, result.problem, result.failed, complete)

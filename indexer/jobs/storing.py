@@ -72,7 +72,8 @@ class Storing:
             row = row._replace(status="partial" if gravest else "ok", duration=result.duration)
             row = row._replace(retry=row.retry and not tried_twice)  # or most of it would be decoded every night
             lines = self._earlier.kept_with(result.lines, row, old)
-            self._writer.put(row, lines, replaces=old)
+            as_found = [line.text for line in lines] == [line.text for line in result.lines]
+            self._writer.put(row, lines, replaces=old, blocks=result.blocks if as_found else None)
             self._summary.count(row, len(lines), is_news=not tried_twice)
 
     def _store_failure(self, row: Video, work: Work) -> None:

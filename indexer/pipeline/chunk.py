@@ -10,6 +10,7 @@ from indexer import video
 from indexer.arrays import Grey
 from indexer.errors import EngineError, UsageError
 from indexer.failure import Failure, failure_of
+from indexer.line import BOX_AFTER_SECONDS
 from indexer.ocr import crops, load_engine, read_crop
 from indexer.pipeline.records import Chunk, Piece, Span, left_out
 from indexer.pipeline.stopwatch import Stopwatch
@@ -32,8 +33,6 @@ LONGEST_ITEM_SECONDS = 90
 SHARED_ENTRY_SECONDS = 0.6
 """An item that enters this close to a boundary is kept by both chunks, lest each take it for the other's."""
 BOX_MARGIN_HEIGHTS = (0.05, 0.08)
-BOX_AFTER_SECONDS = 1.0
-"""A line's box is where it was this long after its start, when it has come to rest."""
 
 
 def warm_up(analysis: Analysis) -> None:

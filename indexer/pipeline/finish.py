@@ -7,6 +7,8 @@ from itertools import groupby
 from typing import get_args
 
 from indexer.failure import Cause
+from indexer.pipeline.blocks import find_blocks
+from indexer.pipeline.blocks.clocks import with_clocks_joined
 from indexer.pipeline.records import Chunk, Result
 from indexer.pipeline.stitch import stitch
 
@@ -15,7 +17,9 @@ def finish(chunks: Sequence[Chunk]) -> Result:
     """`chunks` are in the order of `spans`."""
     result = Result(cpu=dict(sum((Counter(chunk.cpu) for chunk in chunks), Counter())))
     for info, its_chunks in groupby(chunks, lambda chunk: chunk.span.info):
-        result.lines += [replace(line, programme=info.programme) for line in stitch(list(its_chunks))]
+        lines = with_clocks_joined(stitch(list(its_chunks)))
+        result.lines += [replace(line, programme=info.programme) for line in lines]
+    result.blocks = find_blocks(result.lines)
     # A file that was cut declares more than it has, and the chunks past its end are empty.
     result.duration = max((chunk.end for chunk in chunks if chunk.end > chunk.span.start), default=0.0)
     first = {failure.cause: failure for chunk in reversed(chunks) for failure in reversed(chunk.failures)}

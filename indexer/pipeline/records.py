@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from indexer.block import Block
 from indexer.failure import Failure
 from indexer.line import Line
 from indexer.video.info import VideoInfo
@@ -55,6 +56,7 @@ class Result:
     failures: list[Failure] = field(default_factory=list)
     """The first of each cause, the gravest first."""
     cpu: dict[str, float] = field(default_factory=dict)
+    blocks: list[Block] = field(default_factory=list)
 
     @property
     def failed(self) -> bool:

@@ -19,10 +19,10 @@ from platformdirs import user_cache_path
 
 from indexer.search.segment import Segment, build_segment
 from indexer.store import Index
+from indexer.store.grouping import read_lines
 from indexer.store.schema import LINES
-from indexer.store.shards import read_shard
 
-LAYOUT = 2
+LAYOUT = 3
 """Raise this with any change to what a segment holds, and every cache rebuilds itself."""
 
 SHARDS_IN_A_SEGMENT = 5
@@ -75,7 +75,7 @@ class Cache:
     def _build(self, name: str, shards: list[Path]) -> None:
         import tempfile
 
-        stored = build_segment(pa.concat_tables(read_shard(shard, LINES.names) for shard in shards))
+        stored = build_segment(pa.concat_tables(map(read_lines, shards)))
         sink = pa.BufferOutputStream()
         with pa.ipc.new_file(sink, stored.schema) as writer:
             writer.write_batch(stored)

@@ -52,14 +52,17 @@ class Catalogue:
         return {video_id: row for row, video_id in enumerate(self.details["video_id"].to_pylist())}
 
 
-def with_timecodes(lines: pa.Table, clocks: Mapping[str, tuple[str | None, float | None]]) -> pa.Table:
-    """`lines` with the source's timecode at each one's start. `clocks` has the first and the rate, by `video_id`."""
-    unknown = pa.nulls(len(lines), pa.string())
-    if not clocks:
-        return lines.append_column("timecode", unknown)
-    rows = zip(lines["video_id"].to_pylist(), lines["start"].to_pylist(), strict=True)
-    codes = strings([timecode_at(start, *clocks.get(video, (None, None))) or "" for video, start in rows])
-    return lines.append_column("timecode", pc.if_else(pc.not_equal(codes, scalar("")), codes, unknown))
+def with_timecodes(rows: pa.Table, clocks: Mapping[str, tuple[str | None, float | None]]) -> pa.Table:
+    """Lines or blocks with the source's timecode at each end. `clocks` has the first and the rate, by `video_id`."""
+    unknown = pa.nulls(len(rows), pa.string())
+    for name, column in ("timecode", "start"), ("end_timecode", "end"):
+        codes = unknown
+        if clocks:
+            times = zip(rows["video_id"].to_pylist(), rows[column].to_pylist(), strict=True)
+            codes = strings([timecode_at(time, *clocks.get(video, (None, None))) or "" for video, time in times])
+            codes = pc.if_else(pc.not_equal(codes, scalar("")), codes, unknown)
+        rows = rows.append_column(name, codes)
+    return rows
 
 
 def counted(count: int, noun: str) -> str:

@@ -30,7 +30,7 @@ def passing(filters: Filters, lines: pa.Table | pa.RecordBatch, rows: Array) -> 
     if filters.min_confidence:
         confidence = take(column("text_confidence"), rows)
         passes &= as_numpy(confidence.is_valid()) & (as_numpy(confidence) >= np.float32(filters.min_confidence))
-    for name, wanted in (("motion", filters.motions), ("path", filters.paths)):
+    for name, wanted in (("motion", filters.motions), ("kind", filters.kinds), ("path", filters.paths)):
         if wanted:  # test each distinct value once
             values = column(name).dictionary_encode()
             codes = as_numpy(values.indices)[rows]

@@ -21,6 +21,7 @@ from indexer.words import keyword_places
 REPEATS_OF_A_WHOLE_LINE = 4
 """Someone who types all that a line says wants its appearances, so these come this many at a time."""
 
+_LAST_TURN = 0xFFFF
 _FOUND = pa.schema([*LINES, ("caption", pa.string()), ("exact", pa.bool_())])
 
 
@@ -45,24 +46,25 @@ class Hits:
     def rank(self) -> Array:
         """For each hit, a number that is lower the better it is.
 
-        Exact hits come first. Then every wording has its turn before any is repeated, so that a channel's name
-        cannot bury a caption. Within a turn, the hit with the fewest flaws comes first.
+        Exact hits come first. Then every wording has its turn before any is repeated, and a logo or a clock is
+        repeated only after all the rest. Within a turn, the hit with the fewest flaws comes first.
         """
         if not len(self):
             return np.zeros(0, np.int64)
         per_part = [
-            (found.flaws, found.whole, m.segment.fixture[found.line], _wording(m.segment, found))
+            (found.flaws, found.whole, *_fixtures(m.segment, found), _wording(m.segment, found))
             for m, found in self._parts
         ]
-        flaws, whole, fixture, wording = map(np.concatenate, zip(*per_part, strict=True))
+        flaws, whole, fixture, waits, wording = map(np.concatenate, zip(*per_part, strict=True))
         by_flaws = np.argsort(flaws, kind="stable")
         by_wording = by_flaws[stable_order(wording[by_flaws])]
         number = np.arange(len(self))
         repeat = np.empty(len(self), np.int64)
         repeat[by_wording] = number - np.maximum.accumulate(number * run_starts(wording[by_wording]))
         several = REPEATS_OF_A_WHOLE_LINE
-        turn = np.where(whole, (repeat + fixture * (several - 1)) // several, repeat + fixture)
-        return ((flaws >= LOOSE) << 16 | np.minimum(turn, 0xFFFF)) << 46 | flaws.astype(np.int64) << 31 | number
+        turn = np.where(whole, (repeat + waits * (several - 1)) // several, repeat + waits)
+        turn[(fixture > 0) & (repeat > 0)] = _LAST_TURN
+        return ((flaws >= LOOSE) << 16 | np.minimum(turn, _LAST_TURN)) << 46 | flaws.astype(np.int64) << 31 | number
 
     def best(self, limit: int | None = None) -> Array:
         """The numbers of the best hits, best first."""
@@ -125,6 +127,12 @@ class Hits:
             places, (matcher, found) = np.flatnonzero(part == n), self._parts[n]
             yield places, matcher, Matches(*(each[numbers[places] - self._offsets[n]] for each in found))
             matcher.segment.release()
+
+
+def _fixtures(segment: Segment, found: Matches) -> tuple[Array, Array]:
+    """For each match, whether it is in a logo or a clock, and whether it waits a turn."""
+    fixture = segment.fixture[found.line]
+    return fixture, fixture | segment.lasting[found.line]
 
 
 def _wording(segment: Segment, found: Matches) -> Array:

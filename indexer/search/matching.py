@@ -12,10 +12,11 @@ from indexer.search.columns import run_starts
 from indexer.search.occurrences import occurrences
 from indexer.search.query import Query
 from indexer.search.segment import Segment
-from indexer.search.spans import NOWHERE, Spans, extend, in_one_caption, union
+from indexer.search.spans import NOWHERE, Spans, extend, in_one_block, union
 
 REACH = 3
-"""How many lines of a caption may lie between one term of a query and another."""
+"""How many lines of a block may lie between one term of a query and another. In a slate, name or credit, any may."""
+_OUT_OF_REACH = 2**31 - 1
 FORGIVEN_THAI_SIGNS = 7
 """A Thai word needs this many letters and marks before one may be wrong. Each says less than a Chinese character."""
 
@@ -73,7 +74,7 @@ class Matcher:
         return sorted(found)
 
     def _phrase(self, words: range) -> Spans:
-        """Where some of the query's words follow each other in one caption."""
+        """Where some of the query's words follow each other in one block."""
         spans = self._word(words[0])
         for n in words[1:]:
             if not spans:
@@ -81,7 +82,7 @@ class Matcher:
             spans = union(extend(spans, self._word(n), 1), extend(spans, self._as_one(n - 1, n + 1), 0))
         if len(words) > 2:
             spans = union(spans, self._as_one(0, len(self.query.words)))
-        return in_one_caption(self.segment, spans)
+        return in_one_block(self.segment, spans)
 
     def _word(self, n: int) -> Spans:
         """Where one of the query's words stands: alone, run together with a neighbour, or with all the others."""
@@ -106,11 +107,15 @@ class Matcher:
             first = np.arange(len(spans) - times + 1)
             cost = sum(spans.cost[first + n] for n in range(times))
             found.append(Spans(spans.first[first], spans.last[first + times - 1], np.asarray(cost)))
-        spans, line_at = in_one_caption(self.segment, union(*found)), self.segment.line_at
-        return spans.at(np.flatnonzero(line_at[spans.last] - line_at[spans.first] <= REACH))
+        spans, line_at = in_one_block(self.segment, union(*found)), self.segment.line_at
+        line = line_at[spans.first]
+        return spans.at(np.flatnonzero(line_at[spans.last] - line <= self._reach(line)))
+
+    def _reach(self, line: Array) -> Array:
+        return np.where(self.segment.catalogued.take(line), _OUT_OF_REACH - 1, REACH)
 
     def _scattered(self, terms: list[Spans]) -> Spans:
-        """Where all the terms stand near each other in a caption, in any order."""
+        """Where all the terms stand near each other in a block, in any order."""
         anchors, *others = terms
         first, last, cost = anchors
         for term in others:
@@ -127,13 +132,13 @@ class Matcher:
 
     def _nearest(self, anchors: Spans, term: Spans) -> tuple[Spans, Array]:
         """For each anchor, the span of `term` that is the fewest lines away, and whether that is within reach."""
-        line_at, caption = self.segment.line_at, self.segment.caption
+        line_at, block = self.segment.line_at, self.segment.block
         line = line_at[anchors.first]
         after = term.first.searchsorted(anchors.first)
         sides = np.maximum(after - 1, 0), np.minimum(after, len(term) - 1)
-        lines, own = (line_at.take(term.first.take(side)) for side in sides), caption.take(line)
-        up, down = (np.where(caption.take(other) == own, np.abs(other - line), REACH + 1) for other in lines)
-        return term.at(np.where(up < down, *sides)), np.minimum(up, down) <= REACH
+        lines, own = (line_at.take(term.first.take(side)) for side in sides), block.take(line)
+        up, down = (np.where(block.take(other) == own, np.abs(other - line), _OUT_OF_REACH) for other in lines)
+        return term.at(np.where(up < down, *sides)), np.minimum(up, down) <= self._reach(line)
 
     def _best_of_each_line(self, in_order: Spans, scattered: Spans) -> Matches:
         first, last, cost = map(np.concatenate, zip(in_order, scattered, strict=True))

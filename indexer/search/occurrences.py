@@ -9,7 +9,7 @@ import numpy as np
 from indexer.arrays import Array
 from indexer.search.query import Query
 from indexer.search.segment import Segment
-from indexer.search.spans import NOWHERE, Spans, in_one_caption, union
+from indexer.search.spans import NOWHERE, Spans, in_one_block, union
 from indexer.search.vocabulary import FAR_FETCHED, LOOK_ALIKE, SPACING, WRONG_LETTER, shape
 from indexer.words import UNSPACED
 
@@ -84,7 +84,7 @@ def _unspaced(segment: Segment, run: str, exact: bool) -> Spans:
 
     def spans(rows: Array, length: int, cost: int) -> Spans:
         rows = rows & (first + length <= len(word_at))
-        return in_one_caption(segment, Spans(first[rows], first[rows] + (length - 1), np.full_like(first[rows], cost)))
+        return in_one_block(segment, Spans(first[rows], first[rows] + (length - 1), np.full_like(first[rows], cost)))
 
     whole = spans(right.all(axis=1), size, 0)
     if not forgiving:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import get_args
 
+from indexer.block import KINDS
 from indexer.errors import UsageError
 from indexer.line import Motion
 from indexer.times import parse_time
@@ -56,6 +57,7 @@ class Filters:
     end: float | None = None
     motions: tuple[str, ...] = ()
     min_confidence: float | None = None
+    kinds: tuple[str, ...] = ()
 
 
 def parse_filters(
@@ -64,13 +66,17 @@ def parse_filters(
     end: float | str | None = None,
     motion: str | Sequence[str] | None = None,
     min_confidence: float | None = None,
+    kind: str | Sequence[str] | None = None,
 ) -> Filters:
     """Filters as people give them: one value or several, and times in seconds or as 1:02:03."""
-    filters = Filters(_several(path), parse_time(start), parse_time(end), _several(motion), min_confidence)
+    times = parse_time(start), parse_time(end)
+    filters = Filters(_several(path), *times, _several(motion), min_confidence, _several(kind))
     if filters.start is not None and filters.end is not None and filters.end <= filters.start:
         raise UsageError(f"the time range from {start} to {end} is empty")
     if unknown := set(filters.motions) - set(get_args(Motion)):
         raise UsageError(f"unknown motion {min(unknown)!r}: use static, crawl or roll")
+    if unknown := set(filters.kinds) - set(KINDS):
+        raise UsageError(f"unknown kind {min(unknown)!r}: use {', '.join(KINDS[:-1])} or {KINDS[-1]}")
     if min_confidence is not None and not 0 <= min_confidence <= 1:
         raise UsageError(f"a confidence is between 0 and 1, and {min_confidence} is not")
     return filters

@@ -28,16 +28,18 @@ def search(
     end: float | str | None = None,
     motion: str | Sequence[str] | None = None,
     min_confidence: float | None = None,
+    kind: str | Sequence[str] | None = None,
     limit: int | None = None,
 ) -> "pandas.DataFrame":
     """The lines that match `query`, best first. Warns if part of the archive is not searchable.
 
-    Each row has the columns of `lines`, and `caption`, `exact` and `timecode`. `path` takes shell patterns;
+    Each row has the columns of `lines`, and `caption`, `exact` and the timecodes. `path` takes shell patterns;
     `start` and `end` are times within each video; `min_confidence` applies to `text_confidence`.
     """
     if limit is not None and limit < 0:
         raise UsageError(f"the limit cannot be {limit}")
-    hits = Searcher(index).find(parse_query(query, exact), parse_filters(path, start, end, motion, min_confidence))
+    filters = parse_filters(path, start, end, motion, min_confidence, kind)
+    hits = Searcher(index).find(parse_query(query, exact), filters)
     if notice := hits.catalogue.notice():
         warnings.warn(notice, stacklevel=2)
     return hits.table(hits.best(limit)).to_pandas()

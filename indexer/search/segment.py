@@ -1,7 +1,7 @@
 """An inverted index of some lines, laid out in Arrow so that it is searched straight from a memory-mapped file."""
 
 import mmap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from zlib import crc32
 
 import numpy as np
@@ -9,18 +9,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from indexer.arrays import Array
-from indexer.search.captions import Places, caption_order
+from indexer.block import CATALOGUED, FIXTURES
 from indexer.search.columns import as_arrow, as_numpy, offsets_of, ranges, stable_order, strings, take
 from indexer.search.vocabulary import Vocabulary, signatures
 
-FIXTURE_SECONDS = 120
-"""A line that stays longer is part of the set, like a channel's name."""
+LASTING_SECONDS = 120
+"""A line that stays longer is part of the set, whatever its kind."""
 
-_REPEATED = ("video_id", "path", "motion", "ocr_engine", "tried_by", "script")
+_REPEATED = ("video_id", "path", "motion", "ocr_engine", "tried_by", "script", "kind")
 
 
 class Segment:
-    """Lines that have words, caption by caption. Their words, counted straight through, are at *positions*."""
+    """Lines that have words, block by block. Their words, counted straight through, are at *positions*."""
 
     def __init__(self, content: mmap.mmap | pa.Buffer, length: int | None = None):
         self._content = content
@@ -37,9 +37,11 @@ class Segment:
         # For each line:
         self.first_position = as_numpy(keywords.offsets)
         self.video = as_numpy(self.lines.column("video_id").indices)
-        self.caption = as_numpy(parts["caption"])
+        self.block = as_numpy(parts["block"])
         self.wording = as_numpy(parts["wording"])
         self.fixture = as_numpy(parts["fixture"])
+        self.lasting = as_numpy(parts["lasting"])
+        self.catalogued = as_numpy(parts["catalogued"])
         # For each word, where it stands:
         self._postings = as_numpy(parts["postings"])
         self._first_posting = as_numpy(parts["first_posting"])
@@ -62,7 +64,7 @@ def build_segment(lines: pa.Table) -> pa.RecordBatch:
     lines = lines.filter(pc.list_value_length(lines.column("keywords")).cast(pa.bool_()))
     columns = {name: _whole(lines.column(name)) for name in lines.schema.names}
     columns |= {name: columns[name].dictionary_encode() for name in _REPEATED}
-    order, caption = _in_captions(columns)
+    order, block = _in_blocks(columns)
 
     keywords = columns.pop("keywords")
     words = keywords.flatten().dictionary_encode()
@@ -85,9 +87,11 @@ def build_segment(lines: pa.Table) -> pa.RecordBatch:
         "signature": signature[by_signature],
         "length": length[by_signature],
         "line_at": np.repeat(np.arange(len(order), dtype=np.int32), np.diff(first_position)),
-        "caption": caption,
+        "block": block,
         "wording": np.add.reduceat(hashes[word_at], first_position[:-1], dtype=np.uint32),
-        "fixture": (as_numpy(columns["end"]) - as_numpy(columns["start"]) > FIXTURE_SECONDS).view(np.uint8),
+        "fixture": _is_one_of(FIXTURES, columns["kind"]),
+        "catalogued": _is_one_of(CATALOGUED, columns["kind"]),
+        "lasting": (as_numpy(columns["end"]) - as_numpy(columns["start"]) > LASTING_SECONDS).view(np.uint8),
         "postings": stable_order(word_at),
         "first_posting": offsets_of(np.bincount(word_at, minlength=len(spellings))),
     }
@@ -101,12 +105,12 @@ def _whole(column: pa.ChunkedArray) -> pa.Array:
     return column.combine_chunks() if column.num_chunks else pa.nulls(0, column.type)
 
 
-def _in_captions(columns: dict[str, pa.Array]) -> tuple[Array, Array]:
-    programme = as_numpy(columns["programme"]) * as_numpy(columns["programme"].is_valid())
-    video = as_numpy(columns["video_id"].indices).astype(np.int64) << 32 | programme  # no caption spans two programmes
-    start, *rest = (as_numpy(columns[name]) for name in ("start", "end", "left", "top", "width", "height"))
-    motion = as_numpy(columns["motion"].indices)
-    moves = [as_numpy(pc.equal(columns["motion"].dictionary, kind))[motion] for kind in strings(["static", "roll"])]
-    by_time = np.lexsort((start, video))
-    order, caption = caption_order(Places(*(values[by_time] for values in (video, start, *rest, *moves))))
-    return by_time[order], caption
+def _in_blocks(columns: dict[str, pa.Array]) -> tuple[Array, Array]:
+    """The lines' reading order, and in that order the number of each one's block."""
+    order = np.lexsort((as_numpy(columns["reading_order"]), as_numpy(columns["video_id"].indices)))
+    blocks = as_numpy(columns["block_id"].dictionary_encode().indices)
+    return order, blocks[order]
+
+
+def _is_one_of(kinds: Sequence[str], column: pa.DictionaryArray) -> Array:
+    return as_numpy(pc.is_in(column.dictionary, strings(list(kinds))))[as_numpy(column.indices)].view(np.uint8)

@@ -46,8 +46,8 @@ def extend(spans: Spans, by: Spans, step: int) -> Spans:
     return Spans(spans.first[fits], by.last[following], spans.cost[fits] + by.cost[following])
 
 
-def in_one_caption(segment: Segment, spans: Spans) -> Spans:
+def in_one_block(segment: Segment, spans: Spans) -> Spans:
     if spans.first is spans.last:  # single words
         return spans
-    caption, line_at = segment.caption, segment.line_at
-    return spans.at(np.flatnonzero(caption[line_at[spans.first]] == caption[line_at[spans.last]]))
+    block, line_at = segment.block, segment.line_at
+    return spans.at(np.flatnonzero(block[line_at[spans.first]] == block[line_at[spans.last]]))

@@ -12,7 +12,7 @@ from indexer.store.schema import LINES, Video
 
 @dataclass
 class Edit:
-    """For a shard of `lines` or `crops`."""
+    """For a shard of `lines`, `blocks` or `crops`."""
 
     dropped: set[str] = field(default_factory=set)
     """The videos whose stored rows go."""
@@ -22,6 +22,8 @@ class Edit:
     """New paths, by `video_id`."""
     readings: dict[str, Reading] = field(default_factory=dict)
     """By `line_id`."""
+    stale: set[str] = field(default_factory=set)
+    """For `lines`: the videos whose blocks are to be found again."""
 
     def apply(self, shard: pa.Table) -> pa.Table:
         import pyarrow.compute as pc  # slow to import, and a night with nothing new has no use for it
@@ -31,11 +33,11 @@ class Edit:
         shard = pa.concat_tables([shard, *self.added.values()], promote_options="default")
         if self.paths:
             paths = {"video_id": list(self.paths), "path": list(self.paths.values())}
-            shard = _updated(shard, "video_id", to_table(paths, LINES))
+            shard = updated(shard, "video_id", to_table(paths, LINES))
         if self.readings:
             columns = {name: [getattr(each, name) for each in self.readings.values()] for name in Reading._fields}
             columns |= from_text(columns["text"]) | {"line_id": list(self.readings)}
-            shard = _updated(shard, "line_id", to_table(columns, LINES))
+            shard = updated(shard, "line_id", to_table(columns, LINES))
         return shard
 
 
@@ -50,7 +52,7 @@ def replaced_videos(shard: pa.Table, videos: Sequence[Video]) -> pa.Table:
     return rows
 
 
-def _updated(shard: pa.Table, key: str, changes: pa.Table) -> pa.Table:
+def updated(shard: pa.Table, key: str, changes: pa.Table) -> pa.Table:
     """`shard` with the other columns of `changes` set in the rows that `key` finds."""
     import pyarrow.compute as pc
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from indexer.errors import IndexerError, UsageError
+from indexer.store.grouping import Grouped, read_grouped
 from indexer.store.paths import real_path
 from indexer.store.rows import as_videos
 from indexer.store.schema import FORMAT_VERSION, TABLES, Video
@@ -83,6 +84,10 @@ class Index:
 
     def videos(self) -> list[Video]:
         return as_videos(self.table("videos"))
+
+    def grouped(self, shard: int, video_ids: Collection[str] | None = None) -> Grouped:
+        """The lines and blocks of some videos, in reading order. `shard` is their `lines_shard`."""
+        return read_grouped(self.folder, shard, video_ids)
 
     def crops(self, shard: int, line_ids: Collection[str]) -> dict[str, bytes]:
         """The images of some lines, by `line_id`. `shard` is their video's `crops_shard`."""

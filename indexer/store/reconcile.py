@@ -1,4 +1,4 @@
-"""Bringing `lines`, `crops` and `videos` back into step, without deleting anything that might not be made again.
+"""Bringing the tables back into step, without deleting anything that might not be made again.
 
 A killed run cannot put them out of step, but a deleted shard or a backup taken during a commit can.
 Comparing row counts costs one Parquet footer a shard, and only a shard that differs is read.
@@ -21,6 +21,10 @@ def reconcile(writer: Writer) -> None:
     """Mark the videos that lack rows to be indexed again, and give rows that lack a video one."""
     lacking = _compare(writer, "crops") | _compare(writer, "lines")
     _adopt(writer)
+    lines, blocks = (list_shards(writer.folder, table) for table in ("lines", "blocks"))
+    for number in {*lines, *blocks}:
+        if number not in blocks or _lines_held(blocks[number]) != (number in lines and _rows_in(lines[number])):
+            writer.settle(number)
     for video_id, table in lacking.items():
         video = writer.videos[video_id]
         if not (video.retry and (video.last_status or video.status) == "failed"):
@@ -68,8 +72,20 @@ def _adopt(writer: Writer) -> None:
 
 
 def _rows_in(shard: Path) -> int | None:
+    return footer.num_rows if (footer := _footer(shard)) else None
+
+
+def _lines_held(blocks: Path) -> int | None:
+    """How many lines a shard of `blocks` names."""
+    if not (footer := _footer(blocks)):
+        return None
+    chunks = (footer.row_group(g).column(c) for g in range(footer.num_row_groups) for c in range(footer.num_columns))
+    return sum(chunk.num_values for chunk in chunks if chunk.path_in_schema.startswith("line_ids."))
+
+
+def _footer(shard: Path) -> pq.FileMetaData | None:
     with shard.open("rb") as file:
         try:
-            return pq.read_metadata(file).num_rows
+            return pq.read_metadata(file)
         except (pa.ArrowException, OSError):
             return None

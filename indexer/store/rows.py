@@ -32,7 +32,8 @@ def lines_table(video_id: str, path: str, lines: Sequence[Line]) -> pa.Table:
     columns = {name: [getattr(line, name) for line in lines] for name in LINE_COLUMNS}
     columns |= {"video_id": [video_id] * len(lines), "path": [path] * len(lines)}
     columns["line_id"] = [f"{video_id}-{n:06}" for n in range(len(lines))]
-    return to_table(columns | from_text(columns["text"]), LINES)
+    ungrouped = {name: [None] * len(lines) for name in LINES.names}
+    return to_table(ungrouped | columns | from_text(columns["text"]), LINES)
 
 
 def crops_table(rows: pa.Table, lines: Sequence[Line]) -> pa.Table:

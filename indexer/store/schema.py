@@ -28,8 +28,27 @@ LINES = pa.schema(
         ("tried_by", pa.string()),
         ("programme", pa.int32()),
         ("script", pa.string()),
+        ("wanders", pa.bool_()),
+        ("last_text", pa.string()),
+        ("block_id", pa.string()),
+        ("kind", pa.string()),
+        ("reading_order", pa.int32()),
     ]
 )
+
+BLOCKS = pa.schema(
+    [
+        ("block_id", pa.string()),
+        *(LINES.field(name) for name in ("video_id", "path", "start", "end", "left", "top", "width", "height")),
+        ("kind", pa.string()),
+        ("text", pa.string()),
+        ("fields", pa.list_(pa.struct([("key", pa.string()), ("value", pa.string())]))),
+        ("motion", pa.string()),
+        ("programme", pa.int32()),
+        ("line_ids", pa.list_(pa.string())),
+    ]
+)
+"""A video's blocks lie in the shard that has the number of its `lines_shard`."""
 
 CROPS = pa.schema([("line_id", pa.string()), ("video_id", pa.string()), ("image", pa.binary())])
 
@@ -62,16 +81,19 @@ VIDEOS = pa.schema(
         ("unreadable", pa.int64()),
         ("cause", pa.string()),
         ("traceback", pa.string()),
+        ("title", pa.string()),
+        ("recorded_at", pa.timestamp("us", tz="UTC")),
     ]
 )
 
-TABLES = {"crops": CROPS, "lines": LINES, "videos": VIDEOS, "skipped": VIDEOS}
+TABLES = {"crops": CROPS, "lines": LINES, "blocks": BLOCKS, "videos": VIDEOS, "skipped": VIDEOS}
 """In the order of a commit. `skipped` remembers files that hold no video, so that they are opened only once."""
 
 ADDED_IN_FORMAT_2: dict[str, set[str]] = {
     "crops": set(),
-    "lines": {"tried_by", "programme", "script"},
-    **{table: {"timecode_rate", "unreadable", "cause", "traceback"} for table in ("videos", "skipped")},
+    "lines": set(LINES.names[LINES.names.index("tried_by") :]),
+    "blocks": set(),
+    **{table: set(VIDEOS.names[VIDEOS.names.index("timecode_rate") :]) for table in ("videos", "skipped")},
 }
 
 Status = Literal["ok", "partial", "failed", "missing", "skipped"]
@@ -111,3 +133,6 @@ class Video(NamedTuple):
     unreadable: int = 0
     cause: Cause | None = None
     traceback: str | None = None
+    title: str | None = None
+    recorded_at: int | None = None
+    """Microseconds since 1970."""

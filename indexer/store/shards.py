@@ -9,12 +9,10 @@ import pyarrow.parquet as pq
 
 from indexer.errors import IndexerError
 from indexer.store.rows import FROM_TEXT, from_text, to_table
-from indexer.store.schema import ADDED_IN_FORMAT_2, LINES, TABLES
+from indexer.store.schema import ADDED_IN_FORMAT_2, LINES, TABLES, VIDEOS
 
 CROPS_IN_A_GROUP = 256
 """Showing one crop reads its whole row group."""
-
-_ADVICE = "restore it, or delete it and the next run indexes its videos again"
 
 
 def shard_path(folder: Path, table: str, number: int) -> Path:
@@ -47,7 +45,7 @@ def read_shard(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
             wanted = list(columns or dict.fromkeys(schema.names + stored))
             lacking = set(schema.names) - set(stored)
             if lost := sorted(lacking - ADDED_IN_FORMAT_2[table]):
-                raise IndexerError(f"{path} has no column {lost[0]}: {_ADVICE}")
+                raise IndexerError(f"{path} has no column {lost[0]}: {_advice(table)}")
             derived = lacking | set(FROM_TEXT) if lacking and table == "lines" else lacking
             if derived.intersection(wanted):
                 rows = _UPGRADES[table](file.read(use_threads=False), path.parents[1])
@@ -55,7 +53,12 @@ def read_shard(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
                 rows = file.read(wanted, use_threads=False)
             return _as_declared(rows.select(wanted), schema)
         except (pa.ArrowException, OSError) as error:
-            raise IndexerError(f"cannot read {path} ({str(error).strip()}): {_ADVICE}") from error
+            raise IndexerError(f"cannot read {path} ({str(error).strip()}): {_advice(table)}") from error
+
+
+def _advice(table: str) -> str:
+    remedy = "makes it again from lines" if table == "blocks" else "indexes its videos again"
+    return f"restore it, or delete it and the next run {remedy}"
 
 
 def _as_declared(rows: pa.Table, schema: pa.Schema) -> pa.Table:
@@ -68,7 +71,7 @@ def _upgraded_lines(rows: pa.Table, _index: Path) -> pa.Table:
     fresh = to_table(from_text(rows["text"].to_pylist()), LINES)
     rows = rows.drop_columns([name for name in FROM_TEXT if name in rows.column_names])
     added = dict(zip(fresh.column_names, fresh.columns, strict=True))
-    return _with(rows, added | {"programme": pa.nulls(len(rows), pa.int32()), "tried_by": rows["ocr_engine"]})
+    return _with(rows, added | {"tried_by": rows["ocr_engine"]}, LINES)
 
 
 def _upgraded_videos(rows: pa.Table, index: Path) -> pa.Table:
@@ -85,15 +88,15 @@ def _upgraded_videos(rows: pa.Table, index: Path) -> pa.Table:
         "timecode_rate": pc.if_else(rows["timecode"].is_valid(), rows["frame_rate"], None),
         "unreadable": pa.array([unreadable[key] for key in rows["video_id"].to_pylist()], pa.int64()),
         "cause": pa.array(["damage" if status == "partial" else None for status in statuses], pa.string()),
-        "traceback": pa.nulls(len(rows), pa.string()),
     }
-    return _with(rows, added)
+    return _with(rows, added, VIDEOS)
 
 
-def _with(rows: pa.Table, columns: dict[str, pa.Array]) -> pa.Table:
-    for name, column in columns.items():
-        if name not in rows.column_names:
-            rows = rows.append_column(name, column)
+def _with(rows: pa.Table, columns: dict[str, pa.Array], schema: pa.Schema) -> pa.Table:
+    """`rows` with the columns that they lack: as given, or else null."""
+    for field in schema:
+        if field.name not in rows.column_names:
+            rows = rows.append_column(field.name, columns.get(field.name, pa.nulls(len(rows), field.type)))
     return rows
 
 

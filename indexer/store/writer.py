@@ -12,11 +12,13 @@ from pathlib import Path
 import pyarrow as pa
 from filelock import FileLock, Timeout
 
+from indexer.block import Block
 from indexer.errors import IndexerError, UsageError
 from indexer.line import Line
 from indexer.readings import Reading
 from indexer.store.commit import durable, recover, transaction
 from indexer.store.edits import Edit, replaced_videos
+from indexer.store.grouping import settled, with_blocks
 from indexer.store.index import MANIFEST, Manifest
 from indexer.store.rows import as_videos, crops_table, lines_table
 from indexer.store.schema import ADDED_IN_FORMAT_2, FORMAT_VERSION, TABLES, Video
@@ -82,8 +84,13 @@ class Writer:
             outdated = [table for table, added in ADDED_IN_FORMAT_2.items() if added]
             self._changed |= {(table, number) for table in outdated for number in list_shards(folder, table)}
 
-    def put(self, video: Video, lines: Sequence[Line], replaces: Video | None = None) -> None:
-        """Store a video with its lines. They take the place of `replaces`, in its shards, in the same step."""
+    def put(
+        self, video: Video, lines: Sequence[Line], replaces: Video | None = None, blocks: Sequence[Block] | None = None
+    ) -> None:
+        """Store a video with its lines, and with their blocks if those are known already.
+
+        They take the place of `replaces`, in its shards, in the same step.
+        """
         home = self._home[replaces.video_id] if replaces else None
         if replaces:
             self.remove(replaces)
@@ -101,7 +108,8 @@ class Writer:
             lines_shard = self._open("lines") if old.lines_shard is None else old.lines_shard
             crops_shard = self._open("crops") if old.crops_shard is None else old.crops_shard
             video = video._replace(lines_shard=lines_shard, crops_shard=crops_shard)
-            rows = lines_table(video.video_id, video.path, lines)
+            rows, block_rows = with_blocks(lines_table(video.video_id, video.path, lines), blocks)
+            self._edits["blocks", lines_shard].added[video.video_id] = block_rows
             self._edits["lines", lines_shard].added[video.video_id] = rows
             self._edits["crops", crops_shard].added[video.video_id] = crops_table(rows, lines)
         self._place(video, home)
@@ -110,11 +118,12 @@ class Writer:
         """Change a known video's row, and keep its lines. They follow a change of `path`."""
         old = self.videos[video.video_id]
         if video.path != old.path and old.lines_shard is not None:
-            self._edits["lines", old.lines_shard].paths[video.video_id] = video.path
+            for table in ("lines", "blocks"):
+                self._edits[table, old.lines_shard].paths[video.video_id] = video.path
         self._place(video, self._leave(old))
 
     def remove(self, video: Video) -> None:
-        """Forget a video, with its lines and crops."""
+        """Forget a video, with its lines, blocks and crops."""
         for shard in _shards_of(video):
             self._edits[shard].added.pop(video.video_id, None)
             self._edits[shard].dropped.add(video.video_id)
@@ -125,9 +134,20 @@ class Writer:
         video = self.videos[video_id]
         assert video.lines_shard is not None
         self._edits["lines", video.lines_shard].readings[line_id] = new
+        if new.text != old.text:
+            self.regroup(video_id)
         unread = video.unread + (new.ocr_engine is None) - (old.ocr_engine is None)
         unreadable = video.unreadable + _is_unreadable(new) - _is_unreadable(old)
         self.update(video._replace(unread=unread, unreadable=unreadable))
+
+    def regroup(self, video_id: str) -> None:
+        """Have the commit find a video's blocks again, from its lines as they then are."""
+        if (number := self.videos[video_id].lines_shard) is not None:
+            self._edits["lines", number].stale.add(video_id)
+
+    def settle(self, number: int) -> None:
+        """Have the commit bring a shard of `blocks` into step with its lines."""
+        self._changed.add(("blocks", number))
 
     def adopt(self, video: Video) -> None:
         """Enter a video whose rows are there already, as strays."""
@@ -135,8 +155,9 @@ class Writer:
         self._place(video, None)
 
     def drop_strays(self, video_id: str) -> None:
-        for shard in self.strays.pop(video_id, ()):
-            self._edits[shard].dropped.add(video_id)
+        for table, number in self.strays.pop(video_id, ()):
+            for each in ("lines", "blocks") if table == "lines" else (table,):
+                self._edits[each, number].dropped.add(video_id)
 
     def commit(self) -> None:
         if not self._edits and not self._changed and self.manifest == self._saved:
@@ -159,14 +180,21 @@ class Writer:
         self._changed.clear()
 
     def _new_shards(self) -> Iterator[tuple[Shard, pa.Table]]:
-        for shard in sorted(self._changed | set(self._edits)):
-            table, path = shard[0], shard_path(self.folder, *shard)
-            stored = read_shard(path) if path.exists() else pa.Table.from_batches([], TABLES[table])
-            if table in ("videos", "skipped"):
+        touched = {("lines" if table == "blocks" else table, n) for table, n in self._changed | set(self._edits)}
+        for shard in sorted(touched):
+            if shard[0] in ("videos", "skipped"):
                 videos = [self.videos[key] for key, home in self._home.items() if home == shard]
-                yield shard, replaced_videos(stored, videos)
+                yield shard, replaced_videos(self._stored(shard), videos)
+            elif shard[0] == "lines":
+                pair = [shard, ("blocks", shard[1])]
+                lines, blocks = (self._edits[each].apply(self._stored(each)) for each in pair)
+                yield from zip(pair, settled(lines, blocks, self._edits[shard].stale), strict=True)
             else:
-                yield shard, self._edits[shard].apply(stored)
+                yield shard, self._edits[shard].apply(self._stored(shard))
+
+    def _stored(self, shard: Shard) -> pa.Table:
+        path = shard_path(self.folder, *shard)
+        return read_shard(path) if path.exists() else pa.Table.from_batches([], TABLES[shard[0]])
 
     def _open(self, table: str) -> int:
         """The first shard with room, so that what pruning frees is used again."""
@@ -206,4 +234,4 @@ def _is_unreadable(reading: Reading) -> bool:
 def _shards_of(video: Video) -> list[Shard]:
     if video.lines_shard is None or video.crops_shard is None:
         return []
-    return [("lines", video.lines_shard), ("crops", video.crops_shard)]
+    return [("lines", video.lines_shard), ("blocks", video.lines_shard), ("crops", video.crops_shard)]
