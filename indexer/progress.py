@@ -11,8 +11,15 @@ _LOG_SECONDS = 30
 
 
 def say(message: str) -> None:
-    """A line that does not tear the bar."""
-    tqdm.write(printable(message), file=sys.stderr)
+    """A line that does not tear the bar. In a log, it begins with the time."""
+    stamp = "" if sys.stderr.isatty() else time.strftime("%Y-%m-%d %H:%M:%S ")
+    tqdm.write(stamp + printable(message), file=sys.stderr)
+
+
+def log(message: str) -> None:
+    """A line for a log, which someone at a terminal has no need of."""
+    if not sys.stderr.isatty():
+        say(message)
 
 
 class Progress:
@@ -28,8 +35,12 @@ class Progress:
     def elapsed(self) -> float:
         return max(1e-3, time.monotonic() - self._started)
 
+    def skip(self, amount: float) -> None:
+        """Take off the total what turns out to be done already."""
+        self._bar.total = self._total = max(1, self._total - round(amount))
+
     def advance(self, amount: float, note: str) -> None:
-        amount = min(amount, self._total - self._done)
+        amount = max(0, min(amount, self._total - self._done))
         self._done += amount
         self._bar.set_postfix_str(note, refresh=False)
         self._bar.update(amount)

@@ -9,20 +9,30 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, ValidationInfo
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    ValidationError,
+    ValidationInfo,
+)
 
 from indexer.errors import IndexerError, UsageError
+from indexer.places import by_name, local_path, root_name, root_place
 
 StrPath = str | os.PathLike[str]
 
 
 def _path(value: Any, info: ValidationInfo) -> Path | None:
     """Relative to the config file that names it, or else to the current folder."""
-    if value in ("", None):
-        return None
-    if not isinstance(value, str | os.PathLike):
-        raise ValueError("should be a path")
-    return Path(os.path.abspath(Path(info.context or "", os.path.expanduser(value))))  # noqa: PTH100, PTH111
+    return None if value in ("", None) else local_path(value, info.context)
+
+
+def _place(value: Any, info: ValidationInfo) -> Path | str | None:
+    return None if value is None else root_place(value, info.context)
 
 
 def _seconds(value: Any) -> Any:
@@ -36,6 +46,8 @@ def _seconds(value: Any) -> Any:
 
 
 _Path = Annotated[Path | None, BeforeValidator(_path)]
+_Place = Annotated[Path | str | None, PlainValidator(_place)]
+_Count = Annotated[int, Field(gt=0, strict=True)]
 _Seconds = Annotated[float, Field(gt=0), BeforeValidator(_seconds)]
 _Patterns = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
@@ -76,16 +88,32 @@ class Cluster(_Section):
     factory: str = Field(alias="class")
 
 
+class Root(_Section):
+    """A folder or a URL of videos."""
+
+    path: _Place = None
+    """None for the index's own, and "" to retire the root."""
+    worker_path: _Place = None
+    readers: _Count | None = None
+
+
+_Root = Annotated[Root, BeforeValidator(lambda value: value if isinstance(value, dict) else {"path": value})]
+
+
 class Settings(_Section):
     """A config file's keys. conf/indexer.toml explains each."""
 
-    archive: _Path = None
+    archive: _Place = None
+    worker_path: _Place = None
+    readers: _Count = 200
+    roots: dict[Annotated[str, AfterValidator(root_name)], _Root] = {}
     index: _Path = None
     include: _Patterns = ()
     exclude: _Patterns = ()
     time_limit: _Seconds | None = None
     cluster: str = "local"
-    workers: Annotated[int, Field(gt=0, strict=True)] | None = None
+    workers: _Count | None = None
+    dashboard: Annotated[_Count, Field(lt=2**16)] | None = None
     hang_timeout: _Seconds = 300
     worker_timeout: _Seconds = 3600
     analysis: Analysis = Field(default_factory=Analysis)
@@ -95,6 +123,19 @@ class Settings(_Section):
     @property
     def index_folder(self) -> Path:
         return self.index or Path("index").absolute()
+
+    @property
+    def is_elsewhere(self) -> bool:
+        """Whether the workers may be on other machines."""
+        return self.cluster not in ("local", "inline")
+
+    def root(self, name: str) -> Root:
+        """What is said of a root. The first, whose name is "", has its settings at the top."""
+        first = Root.model_construct(path=self.archive, worker_path=self.worker_path)
+        return self.roots.get(name, Root()) if name else first
+
+    def readers_of(self, name: str) -> int:
+        return self.root(name).readers or self.readers
 
     def deadline(self, started: float) -> float:
         return started + (self.time_limit or math.inf)
@@ -123,7 +164,11 @@ def load_settings(config: StrPath | None = None, **options: Any) -> Settings:
     for_analysis = {name: given.pop(name) for name in Analysis.model_fields if name in given}
     chosen = _validated(given | {"analysis": for_analysis}, None)
     analysis = settings.analysis.model_copy(update=chosen.analysis.model_dump(exclude_unset=True))
-    settings = settings.model_copy(update={name: getattr(chosen, name) for name in given} | {"analysis": analysis})
+    paths = {name: settings.root(name).model_copy(update={"path": root.path}) for name, root in chosen.roots.items()}
+    overrides = {name: getattr(chosen, name) for name in chosen.model_fields_set}
+    settings = settings.model_copy(update=overrides | {"analysis": analysis, "roots": settings.roots | paths})
+    if settings.dashboard and settings.cluster != "local":
+        raise UsageError("--dashboard is for --cluster local. Any other cluster's scheduler has a dashboard of its own")
     if settings.cluster not in ("local", "inline", *settings.clusters) and "://" not in settings.cluster:
         raise UsageError(
             f"unknown cluster {settings.cluster!r}: use local, inline, an address such as tcp://HOST:8786, "
@@ -144,8 +189,9 @@ def _read(config: Path) -> Settings:
 
 
 def _validated(values: dict[str, Any], config: Path | None) -> Settings:
+    base = config and config.parent
     try:
-        return Settings.model_validate(values, context=config and config.parent)
+        return Settings.model_validate(_with_roots(values, base), context=base)
     except ValidationError as error:
         first = error.errors()[0]
         key = ".".join(map(str, first["loc"]))
@@ -154,12 +200,30 @@ def _validated(values: dict[str, Any], config: Path | None) -> Settings:
         elif first["type"] == "missing":
             problem = f"{key} is missing"
         else:
-            problem = f"{key} = {first['input']!r}: {first['msg'].removeprefix('Value error, ')}"
+            shown = "" if "://" in repr(first["input"]) else f" = {first['input']!r}"  # a URL may hold a secret
+            problem = f"{key}{shown}: {first['msg'].removeprefix('Value error, ')}"
         raise UsageError(f"{config}: {problem}" if config else problem) from None
+
+
+def _with_roots(values: dict[str, Any], base: Path | None) -> dict[str, Any]:
+    """`archive` may name further roots, which go under `roots`."""
+    rest = {key: value for key, value in values.items() if key != "archive"}
+    roots = rest.get("roots", {})
+    if values.get("archive", "") == "" or not isinstance(roots, dict):
+        return rest
+    try:
+        named = dict(by_name(values["archive"], base))
+    except ValueError:
+        return values  # validation says what is wrong with it
+    first = {"archive": named.pop("")} if "" in named else {}
+    for name, path in named.items():
+        roots = roots | {name: {"path": path} | roots[name] if isinstance(roots.get(name), dict) else path}
+    return rest | first | {"roots": roots}
 
 
 def _suggestion(key: str) -> str:
     places = dict.fromkeys(Settings.model_fields, "before the first table")
     places |= dict.fromkeys(Analysis.model_fields, "under [analysis]")
+    places |= {"path": "under [roots.NAME]"}
     close = difflib.get_close_matches(key.lower(), places, n=1)
     return f" (did you mean {close[0]}, {places[close[0]]}?)" if close else ""

@@ -67,7 +67,7 @@ def indexed(first_night, archive, index):
 
 @pytest.fixture
 def no_cluster(monkeypatch):
-    monkeypatch.setattr("indexer.jobs.run.start_workers", lambda *_: pytest.fail("a cluster was started"))
+    monkeypatch.setattr("indexer.jobs.indexing.start_workers", lambda *_: pytest.fail("a cluster was started"))
 
 
 @pytest.fixture

@@ -172,8 +172,9 @@ def test_a_terminal_gets_a_bar_and_a_log_gets_lines(archive, index, add):
     os.set_blocking(screen, False)
     assert re.search(r"\rIndexing 100%\|.*left, 1 of 1 files, \d+x real time", os.read(screen, 10_000).decode())
     os.close(screen), os.close(terminal)
+    stamp = r"\n\d{4}-\d\d-\d\d \d\d:\d\d:\d\d "
     with background(*options, before="from indexer import progress; progress._LOG_SECONDS = 0") as process:
-        assert re.search(r"\nIndexing 100%, 1 of 1 files, \d+x real time, 00:00 left\n", process.communicate()[0])
+        assert re.search(stamp + r"Indexing 100%, 1 of 1 files, \d+x real time, 00:00 left\n", process.communicate()[0])
 
 
 def test_at_the_time_limit_the_begun_video_is_finished_and_no_other_is_begun(poisoned, archive, index, faulty_log):

@@ -231,8 +231,10 @@ def test_an_index_alone_makes_no_code_run(archive, index, add, tmp_path, name):
         assert (process.returncode, (tmp_path / "ran").exists()) == (code, bool(named))
 
 
-def test_a_second_archive_is_refused(archive, index, tmp_path):
-    assert "second root" in command("run", "--archive", tmp_path, "--archive", archive, "--index", index, code=2)
+def test_a_second_archive_needs_a_name(archive, index, tmp_path):
+    assert "--archive NAME=DIR_OR_URL" in command(
+        "run", "--archive", tmp_path, "--archive", archive, "--index", index, code=2
+    )
     assert not index.exists()
 
 

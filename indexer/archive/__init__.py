@@ -1,1 +1,1 @@
-"""An archive on disk: its files, what has changed since the last run, and what is safe to prune."""
+"""An archive: its roots, their files, what has changed since the last run, and what is safe to prune."""

@@ -4,7 +4,8 @@ import hashlib
 import os
 from collections.abc import Iterator
 from itertools import count
-from pathlib import Path
+
+from indexer.remote import Location, Remote
 
 _BLOCKS, _BLOCK_BYTES = 16, 16384
 
@@ -20,12 +21,15 @@ def video_ids(content: str | None, path: str) -> Iterator[str]:
     return (hashlib.sha256(f"{content}/{n}/{path}".encode()).hexdigest()[:16] for n in count())
 
 
-def fingerprint(file: Path) -> str:
+def fingerprint(file: Location) -> str:
     """A hash of a file's size and of blocks spread through it: tapes often begin and end alike."""
     with file.open("rb", buffering=0) as stream:
         size = stream.seek(0, os.SEEK_END)
+        starts = [max(0, size - _BLOCK_BYTES) * block // (_BLOCKS - 1) for block in range(_BLOCKS)]
+        if isinstance(file, Remote):
+            file.expect((start, start + _BLOCK_BYTES) for start in starts)
         digest = hashlib.sha256(str(size).encode())
-        for block in range(_BLOCKS):
-            stream.seek(max(0, size - _BLOCK_BYTES) * block // (_BLOCKS - 1))
+        for start in starts:
+            stream.seek(start)
             digest.update(stream.read(_BLOCK_BYTES))
     return digest.hexdigest()[:32]

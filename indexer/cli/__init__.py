@@ -22,7 +22,12 @@ class _Commands(click.Group):
             failure = IndexerError(str(error))
         except IndexerError as error:
             failure = error
-        click.echo(f"Error: {printable(str(failure))}", err=True)
+        if ctx.invoked_subcommand in ("run", "ocr"):  # these end up in a log
+            from indexer.progress import say
+
+            say(f"Error: {failure}")
+        else:
+            click.echo(f"Error: {printable(str(failure))}", err=True)
         raise click.exceptions.Exit(failure.exit_code)
 
 

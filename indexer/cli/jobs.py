@@ -2,28 +2,24 @@
 
 import json
 from dataclasses import asdict
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from indexer.cli import options
-from indexer.errors import UsageError, printable
+from indexer.errors import printable
 
 if TYPE_CHECKING:
-    from indexer.jobs.status import Status
+    from indexer.jobs.history import PastRun
+    from indexer.jobs.status import RootStatus, Status
     from indexer.jobs.summary import Summary
+
+_EXTENSIONS_SHOWN = 8
+_RUNS_SHOWN = 5
 
 _index = click.option("--index", metavar="DIR", help="The index's folder.  [default: ./index]")
 _json = click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
-
-
-def _one_archive(context: click.Context, option: click.Parameter, folders: tuple[str, ...]) -> str | None:
-    if len(set(folders)) > 1:
-        raise UsageError(
-            "an index has one --archive. To add a second root, put a link to it in the first "
-            "(ln -s SECOND FIRST/NAME), or give it an --index of its own"
-        )
-    return folders[0] if folders else None
 
 
 _job_options = options.together(
@@ -41,9 +37,9 @@ _job_options = options.together(
 @click.option(
     "--archive",
     multiple=True,
-    callback=_one_archive,
-    metavar="DIR",
-    help="The folder of videos.  [default: the index's own]",
+    metavar="[NAME=]DIR|URL",
+    help="A folder of videos, or s3://BUCKET/PREFIX. Repeat it with a NAME for each further root; NAME= alone retires "
+    "one.  [default: the index's own]",
 )
 @_job_options
 @click.option("--redo", is_flag=True, help="Index the selected files again, or go on with a redo that was cut short.")
@@ -53,6 +49,10 @@ _job_options = options.together(
 @click.option("--prune", is_flag=True, help="Delete the rows of missing files.")
 @click.option("--yes", is_flag=True, help="Confirm a --prune that looks like a share that is not mounted.")
 @click.option("--same-archive", is_flag=True, help="Confirm that an archive which is not recognised is the right one.")
+@click.option(
+    "--accept-times", is_flag=True, help="Do not decode files that differ only in their times, as after a copy."
+)
+@click.option("--dashboard", type=int, metavar="PORT", help="Serve Dask's dashboard on this port of 127.0.0.1.")
 @click.option("--dry-run", is_flag=True, help="List what would be done, and change nothing.")
 @_json
 def run(as_json: bool, **given: Any) -> None:
@@ -116,8 +116,9 @@ def _summary(summary: "Summary") -> list[str]:
     else:
         headline = "Nothing was indexed." if summary.failed or summary.pending else "Nothing new to index."
     counts = {"failed": len(summary.failed), "failed again": summary.failed_again, "partial": len(summary.partial)}
-    counts |= _bookkeeping(summary) | {"pending": summary.pending, "left to redo": summary.redo_left}
-    return [headline, _tally(counts), f"The index is in {summary.index}"]
+    counts |= {"accepted with new times": summary.accepted} | _bookkeeping(summary)
+    counts |= {"pending": summary.pending, "begun and kept": summary.unfinished, "left to redo": summary.redo_left}
+    return [headline, _tally(counts), *_left_out(summary), f"The index is in {summary.index}"]
 
 
 def _rehearsal(summary: "Summary") -> list[str]:
@@ -127,33 +128,78 @@ def _rehearsal(summary: "Summary") -> list[str]:
         *steps,
         f"A run would index {_count(to_index, 'file')}. Nothing was changed.",
         _tally(_bookkeeping(summary)),
+        *_left_out(summary),
     ]
+
+
+def _left_out(summary: "Summary") -> list[str]:
+    def itemised(counts: dict[str, int]) -> str:
+        most = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+        listed = [f"{files:,} {extension or 'without one'}" for extension, files in most[:_EXTENSIONS_SHOWN]]
+        rest = sum(files for _, files in most[_EXTENSIONS_SHOWN:])
+        return (
+            f"{sum(counts.values()):,}" if set(counts) == {""} else ", ".join(listed + [f"{rest:,} more"] * (rest > 0))
+        )
+
+    lines = [f"Passed over, {reason}: {itemised(counts)}." for reason, counts in sorted(summary.passed_over_by.items())]
+    if summary.offline:
+        lines.append(f"Left alone: {', '.join(name or 'the first root' for name in summary.offline)}.")
+    return lines
 
 
 def _bookkeeping(summary: "Summary") -> dict[str, int]:
     names = ("unchanged", "moved", "missing", "pruned", "passed_over")
-    return {name.replace("_", " "): getattr(summary, name) for name in names}
+    return {name.replace("_", " "): getattr(summary, name) for name in names} | {"in cold storage": summary.cold}
 
 
 def _status(report: "Status") -> list[str]:
     rows = {
         "Index": str(report.index),
-        "Archive": f"{report.archive}{'' if report.archive_online else ' (not online)'}",
+        **{f"Root {root.name}" if root.name else "Archive": _root(root) for root in report.roots},
         "Videos": _tally(report.videos).rstrip(".") or "none",
         "Indexed": f"{report.hours:,.2f} hours, {_count(report.lines, 'line')}",
         "Last indexed": f"{report.last_indexed.astimezone():%Y-%m-%d %H:%M %Z}" if report.last_indexed else "never",
-        "Pending": _count(report.pending, "file") + " (indexer run)" * bool(report.pending),
+        "Pending": _count(report.pending, "file") + _backlog(report) + " (indexer run)" * bool(report.pending),
         "Unread": _count(report.unread, "line") + " (indexer ocr)" * bool(report.unread),
         "Unreadable": _count(report.unreadable, "line"),
         "Older settings": _count(report.outdated, "video") + " (indexer run --redo)" * bool(report.outdated),
     }
     if report.redo_left:
         rows["Left to redo"] = f"{_count(report.redo_left, 'video')} (indexer run --redo)"
+    if report.backlog.retimed:
+        rows["Only new times"] = f"about {_count(report.backlog.retimed, 'file')} (indexer run --accept-times)"
+    runs = [f"{'' if n else 'Last runs':16}{_run(run)}" for n, run in enumerate(report.runs[::-1][:_RUNS_SHOWN])]
     problems = [
         f"{problem.status:9}{problem.path}: {problem.reason}{' (will be tried again)' * problem.retry}"
         for problem in report.problems
     ]
-    return [f"{name:16}{value}" for name, value in rows.items()] + problems
+    return [f"{name:15} {value}" for name, value in rows.items()] + runs + problems
+
+
+def _root(root: "RootStatus") -> str:
+    return f"{root.place}, {_count(root.videos, 'video')}" + f" (not online: {root.offline})" * bool(root.offline)
+
+
+def _backlog(report: "Status") -> str:
+    if not (backlog := report.backlog).files:
+        return ""
+    parts = [f" ({backlog.unfinished:,} begun)" * bool(backlog.unfinished), _size(backlog.bytes)]
+    if backlog.hours is not None:
+        parts.append(f"about {_span(backlog.hours * 3600)} of video")
+    if backlog.seconds_to_index is not None:
+        parts.append(f"about {_span(backlog.seconds_to_index)} to index")
+    return ", ".join(parts)
+
+
+def _run(run: "PastRun") -> str:
+    began = f"{datetime.fromisoformat(run.started).astimezone():%Y-%m-%d %H:%M}"
+    did = f"{_span(run.video_seconds)} of video in {_span(run.seconds)} on {_count(run.workers, 'worker')}"
+    return f"{began}  {did}, {run.indexed:,} indexed{f', {run.failed:,} failed' * bool(run.failed)}: {run.ending}"
+
+
+def _size(size: int) -> str:
+    scale, unit = next(((scale, unit) for scale, unit in ((1e12, "TB"), (1e9, "GB")) if size >= scale), (1e6, "MB"))
+    return f"{size / scale:,.1f} {unit}"
 
 
 def _tally(counts: dict[str, int]) -> str:

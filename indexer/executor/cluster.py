@@ -7,6 +7,7 @@ import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from importlib.util import find_spec
 from typing import Any
 from weakref import WeakSet
 
@@ -19,23 +20,23 @@ from distributed.utils import silence_logging_cmgr
 
 from indexer.errors import IndexerError, UsageError
 from indexer.executor.tls import isolated_tls_errors
+from indexer.progress import say
 from indexer.settings import Settings
 
 _WORKER_BYTES = 600 * 2**20
 
-_QUIET_LOCAL_CLUSTER = {
+_LOCAL_CLUSTER = {
     "distributed.admin.low-level-log-length": 0,  # these logs keep thousands of finished tasks in memory
-    "distributed.admin.system-monitor.interval": "1h",
     "distributed.admin.tick.interval": "10s",
     "distributed.admin.tick.limit": "1h",
     "distributed.scheduler.active-memory-manager.start": False,
-    "distributed.scheduler.http.routes": [],
     "distributed.scheduler.work-stealing": False,
     "distributed.scheduler.worker-saturation": float("inf"),  # submission is bounded already
     "distributed.scheduler.worker-ttl": None,  # a laptop that slept has not lost its worker
     "distributed.worker.http.routes": [],
     "distributed.worker.profile.enabled": False,
 }
+_UNWATCHED = {"distributed.admin.system-monitor.interval": "1h", "distributed.scheduler.http.routes": []}
 
 
 def local_workers() -> int:
@@ -48,8 +49,13 @@ def connect(settings: Settings) -> Iterator[Client]:
     with ExitStack() as stack:
         try:
             if settings.cluster == "local":
-                stack.enter_context(dask.config.set(_QUIET_LOCAL_CLUSTER))
-                target, security = stack.enter_context(_local(settings.workers or local_workers())), None
+                stack.enter_context(dask.config.set(_LOCAL_CLUSTER | ({} if settings.dashboard else _UNWATCHED)))
+                target, security = (
+                    stack.enter_context(_local(settings.workers or local_workers(), settings.dashboard)),
+                    None,
+                )
+                if settings.dashboard:
+                    say(f"Dask's dashboard is at http://127.0.0.1:{target.scheduler.http_server.port}/status")
             elif settings.cluster in settings.clusters:
                 target, security = _named(settings, stack), None
             else:
@@ -75,7 +81,7 @@ def _no_hardware_address() -> Iterator[None]:
         uuid.getnode = getnode
 
 
-def _local(workers: int) -> SpecCluster:
+def _local(workers: int, dashboard: int | None) -> SpecCluster:
     """Dask's scheduler and bookkeeping stay in this process, with a thread for each worker process.
 
     So Dask is imported once, no port accepts tasks, and a script needs no `__main__` guard.
@@ -84,8 +90,11 @@ def _local(workers: int) -> SpecCluster:
     global_manager._ip = global_manager._ip or "127.0.0.1"
     # Even with no dashboard, each side opens an HTTP port, by default on every interface.
     common = {"protocol": "inproc://", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    shown = {"dashboard": True, "dashboard_address": f"127.0.0.1:{dashboard}"} if dashboard else {}
+    if dashboard and not find_spec("bokeh"):
+        raise UsageError("--dashboard needs Bokeh: install indexer with its extra, indexer[dashboard]")
     return SpecCluster(
-        scheduler={"cls": Scheduler, "options": common},
+        scheduler={"cls": Scheduler, "options": common | shown},
         workers={0: {"cls": Worker, "options": common | {"nthreads": workers, "memory_limit": 0}}},
         silence_logs=logging.CRITICAL,
     )

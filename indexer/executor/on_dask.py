@@ -5,9 +5,10 @@ import os
 import pickle
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import groupby
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 
 _ATTEMPTS = {"crash": 2, "hang": 2, "killed": 4, "lost": 3}
 """How often a task may end in each way before that is its result. Every attempt has a process to itself."""
+_RESULTS_AT_ONCE = 64
+_RESULT_SECONDS = 15
 
 
 @contextmanager
@@ -52,6 +55,8 @@ def start_dask(settings: Settings, prepare: Callable[[Pulse], None], tasks: int)
 class OnDask:
     def __init__(self, client: "Client", setup: Setup, settings: Settings) -> None:
         self._client, self._setup, self._settings = client, setup, settings
+        self._packed = pickle.dumps(setup)
+        self._unsent: list[Task] = []
         self._running: dict[Future, Task] = {}
         self._done: SimpleQueue[Future] = SimpleQueue()
         self.slots = 0
@@ -59,14 +64,15 @@ class OnDask:
 
     @property
     def busy(self) -> bool:
-        return bool(self._running)
+        return bool(self._running or self._unsent)
 
     @property
     def has_room(self) -> bool:
         """Enough tasks wait that no worker idles between two, and no more."""
+        out = len(self._running) + len(self._unsent)
         if self._settings.workers and "://" in self._settings.cluster:
-            return len(self._running) < self._settings.workers
-        return len(self._running) < 2 * self.slots + 1
+            return out < self._settings.workers
+        return out < 2 * self.slots + 1
 
     def check(self) -> None:
         """Raise if a worker cannot do the job. One that joins later is checked before its first task."""
@@ -83,19 +89,16 @@ class OnDask:
             raise self._unfit(problems)
 
     def submit(self, task: Task) -> None:
-        key = f"{task.function.__name__}-{uuid.uuid4().hex}"
-        # As plain bytes, the call passes a scheduler that lacks indexer, and fails openly on a worker that does.
-        call = pickle.dumps(partial(_perform, self._setup, task.function, task.arguments, task.grace, task.expires))
-        with self._connected():
-            future = self._client.submit(compose(operator.call, pickle.loads), call, key=key, priority=-task.rank)
-            future.add_done_callback(self._done.put)
-        self._running[future] = task
+        self._unsent.append(task)
 
     def collect(self, timeout: float) -> None:
+        self._send()
+        done = []
         with suppress(Empty):
-            self._finish(self._done.get(timeout=timeout))
-        for _ in range(self._done.qsize()):
-            self._finish(self._done.get())
+            done.append(self._done.get(timeout=timeout))
+        done += [self._done.get() for _ in range(min(self._done.qsize(), _RESULTS_AT_ONCE - 1))]
+        for future, (address, result) in zip(done, self._results(done), strict=True):
+            self._finish(future, address, result)
         if time.monotonic() - self._counted > 1 and self._settings.cluster != "local":
             self._count()
 
@@ -107,17 +110,46 @@ class OnDask:
                 self._client.cancel(list(self._running))
                 self._client.run(pool.end, self._setup.run_id, on_error="ignore", callback_timeout=10)
 
-    def _finish(self, future: "Future") -> None:
+    def _send(self) -> None:
+        """One message to the scheduler costs about as much for many tasks as for one."""
+        unsent, self._unsent = sorted(self._unsent, key=lambda task: task.rank), []
+        for name, group in groupby(unsent, lambda task: task.function.__name__):
+            tasks = list(group)
+            # As plain bytes, a call passes a scheduler that lacks indexer, and fails openly on a worker that does.
+            calls = [
+                pickle.dumps(partial(_perform, self._packed, task.function, task.arguments, task.grace, task.expires))
+                for task in tasks
+            ]
+            keys = [f"{name}-{uuid.uuid4().hex}" for _ in tasks]
+            with self._connected():
+                futures = self._client.map(
+                    compose(operator.call, pickle.loads), calls, key=keys, priority=-tasks[0].rank
+                )
+                for future in futures:
+                    future.add_done_callback(self._done.put)
+            self._running.update(zip(futures, tasks, strict=True))
+
+    def _results(self, futures: list["Future"]) -> Iterable[tuple[str, Any]]:
+        """For each, its worker's address and its result. They come in one message, unless one of them is amiss."""
+        if futures and all(future.status == "finished" for future in futures):
+            with suppress(Exception):
+                gather = partial(self._client.gather, futures, asynchronous=True)
+                return map(pickle.loads, self._client.sync(gather, callback_timeout=_RESULT_SECONDS))
+        return map(self._result, futures)
+
+    def _result(self, future: "Future") -> tuple[str, Any]:
         from distributed import KilledWorker
 
-        task = self._running.pop(future)
         if future.status == "error":
             self.check()  # names a worker that has joined without the package
         with self._connected():
             try:
-                address, result = future.result(timeout=15 if future.status == "finished" else 1)
+                return pickle.loads(future.result(timeout=_RESULT_SECONDS if future.status == "finished" else 1))
             except (KilledWorker, TimeoutError):  # the second: the worker died with the finished result
-                address, result = "", Failure("lost", "its workers kept dying")
+                return "", Failure("lost", "its workers kept dying")
+
+    def _finish(self, future: "Future", address: str, result: Any) -> None:
+        task = self._running.pop(future)
         future.release()
         if isinstance(result, Failure):
             if result.cause in ("unfit", "usage"):
@@ -156,11 +188,11 @@ class OnDask:
 
 
 def _perform(
-    setup: Setup, function: Callable[..., Any], arguments: tuple[Any, ...], grace: float, expires: float
-) -> tuple[str, Any]:
-    """On a Dask worker: its address, and the task's result."""
+    setup: bytes, function: Callable[..., Any], arguments: tuple[Any, ...], grace: float, expires: float
+) -> bytes:
+    """On a Dask worker: its address and the task's result, as bytes that Dask need not look into."""
     from distributed import get_worker
 
     late = time.time() > expires
-    result = Failure("late", "out of time") if late else pool.execute(setup, function, arguments, grace)
-    return get_worker().address, result
+    result = Failure("late", "out of time") if late else pool.execute(pickle.loads(setup), function, arguments, grace)
+    return pickle.dumps((get_worker().address, result))

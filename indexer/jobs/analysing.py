@@ -1,28 +1,39 @@
 """Videos on their way through the workers: each is opened, analysed chunk by chunk, and finished."""
 
+import math
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from indexer.archive.roots import File
 from indexer.executor import Task
 from indexer.failure import Failure
-from indexer.jobs.tasks import Opened, analyse_span, finish_video, open_video
+from indexer.jobs.packing import Packed, pack
+from indexer.jobs.tasks import Finished, Label, Opened, analyse_span, finish_video, open_video
+from indexer.jobs.turns import Turns
+from indexer.jobs.unfinished import Chunks, Unfinished
 from indexer.pipeline.records import Chunk, Result, Span, left_out, spans
 from indexer.progress import Progress
+from indexer.remote import Location
 from indexer.settings import Analysis
 from indexer.video.info import VideoInfo
+
+if TYPE_CHECKING:
+    from indexer.store.grouping import Grouped
 
 SLOW_SHARE_BYTES_A_SECOND = 5e6
 """Probing a stream that has no index reads all of it, which must not look like a hang."""
 
 
 class Source(NamedTuple):
-    file: Path
-    size: int
+    file: File
+    location: Location
+    """As the workers see it."""
+    known_as: str | None = None
+    """With this fingerprint, it is not decoded."""
 
 
 class Outcome(NamedTuple):
@@ -31,90 +42,120 @@ class Outcome(NamedTuple):
     result: Result
     fingerprint: str | None = None
     programmes: Sequence[VideoInfo] = ()
+    rows: "Grouped | None" = None
+    """Where a worker has made them, in place of the result's lines and blocks."""
+    images: Sequence[bytes] = ()
+    """The crops of `rows`."""
+
+
+class Videos(NamedTuple):
+    """What is to be analysed, and what becomes of it. Each video is known by its number."""
+
+    total: int
+    source: Callable[[int], Source]
+    done: Callable[[int, Outcome], None]
+    label: Callable[[int, str], Label | None] = lambda number, fingerprint: None
+    """What to call a video in its rows, if a worker may make those."""
 
 
 @dataclass
 class _Begun:
-    """A video of several chunks."""
+    """A video that takes more than one task."""
 
     number: int
+    source: Source
     opened: Opened
     spans: list[Span]
-    handed_out: int = 0
-    chunks: dict[Span, Chunk] = field(default_factory=dict)
+    chunks: Chunks
+    waiting: deque[int]
 
 
 class Analysing:
-    """Gives out the tasks for some videos, and calls `done` with the number and the outcome of each."""
+    """Gives out the tasks for some videos."""
 
     def __init__(
-        self, sources: Sequence[Source], analysis: Analysis, progress: Progress, done: Callable[[int, Outcome], None]
+        self, videos: Videos, turns: Turns, unfinished: Unfinished, analysis: Analysis, progress: Progress
     ) -> None:
-        self._sources, self._analysis, self._progress, self._done = sources, analysis, progress, done
-        self._unopened = iter(range(len(sources)))
-        self._begun: deque[_Begun] = deque()
+        self.video_seconds = 0.0
+        """Analysed so far."""
+        self._videos, self._turns, self._unfinished = videos, turns, unfinished
+        self._analysis, self._progress = analysis, progress
+        self._begun: dict[int, _Begun] = {}
         self._to_finish: deque[Task] = deque()
-        self._files_done, self._seconds_done = 0, 0.0
+        self._files_done = 0
 
     def next_task(self, deadline: float) -> Task | None:
-        """Videos that are already open go first, so that few are ever half done."""
+        """After the deadline no file is opened and no chunk begun."""
         if self._to_finish:
             return self._to_finish.popleft()
-        may_begin = time.time() < deadline
-        while self._begun:
-            video = self._begun[0]
-            if video.handed_out < len(video.spans) and (may_begin or video.handed_out):
-                span = video.spans[video.handed_out]
-                video.handed_out += 1
-                arguments = self._analysis, self._sources[video.number].file, span
-                return Task(analyse_span, arguments, partial(self._on_chunk, video, span), video.number)
-            self._begun.popleft()
-        if may_begin and (number := next(self._unopened, None)) is not None:
-            file, size = self._sources[number]
-            then, grace = partial(self._on_opened, number), size / SLOW_SHARE_BYTES_A_SECOND
-            return Task(open_video, (self._analysis, file), then, number, grace, deadline)
-        return None
+        if time.time() >= deadline or (number := self._turns.take()) is None:
+            return None
+        if video := self._begun.get(number):
+            return self._chunk_task(video, deadline)
+        source = self._videos.source(number)
+        arguments, then = (self._analysis, source.location, source.known_as), partial(self._on_opened, number, source)
+        return Task(open_video, arguments, then, number, source.file.size / SLOW_SHARE_BYTES_A_SECOND, deadline)
 
-    def _on_opened(self, number: int, opened: Opened | Failure) -> None:
+    def _chunk_task(self, video: _Begun, deadline: float) -> Task:
+        chunk = video.waiting.popleft()
+        arguments = self._analysis, video.source.location, video.spans[chunk]
+        return Task(analyse_span, arguments, partial(self._on_chunk, video, chunk), video.number, expires=deadline)
+
+    def _on_opened(self, number: int, source: Source, opened: Opened | Failure) -> None:
         if isinstance(opened, Failure):
             outcome = Outcome(Result(failures=[opened]))
         elif opened.result:
             outcome = Outcome(opened.result, opened.fingerprint, opened.programmes)
         else:
-            self._begun.append(_Begun(number, opened, spans(opened.programmes)))
+            self._begin(number, source, opened)
             return
-        self._advance(self._sources[number].size, outcome.result.duration, files=1)
-        self._done(number, outcome)
+        self._turns.give_back(number)
+        self._advance(source.file.size, outcome.result.duration, files=1)
+        self._videos.done(number, outcome)
 
-    def _on_chunk(self, video: _Begun, span: Span, chunk: Chunk | Failure) -> None:
+    def _begin(self, number: int, source: Source, opened: Opened) -> None:
+        cuts = spans(opened.programmes)
+        seconds = sum(info.duration for info in opened.programmes)
+        chunks = self._unfinished.chunks_of(source.file, opened.fingerprint, len(cuts), seconds)
+        waiting = deque(chunk for chunk in range(len(cuts)) if chunk not in chunks.texts)
+        video = self._begun[number] = _Begun(number, source, opened, cuts, chunks, waiting)
+        self._progress.skip(source.file.size * len(chunks.texts) / len(cuts))
+        if len(cuts) == len(waiting) == 1:  # it cannot be cut, so it keeps its turn, and the deadline does not hold
+            chunks.begin()
+            self._to_finish.append(self._chunk_task(video, math.inf))
+            return
+        self._turns.give_back(number)
+        self._turns.add(number, len(waiting))
+        self._finish_if_whole(video)
+
+    def _on_chunk(self, video: _Begun, number: int, chunk: Packed | Failure) -> None:
+        span = video.spans[number]
         if isinstance(chunk, Failure):
-            chunk = Chunk(span, failures=[left_out(chunk, span)])
-        video.chunks[span] = chunk
-        complete = len(video.chunks) == len(video.spans)
-        self._advance(self._sources[video.number].size / len(video.spans), max(0, chunk.end - span.start), complete)
-        if complete:
-            chunks = [video.chunks[span] for span in video.spans]
-            then = partial(self._on_finished, video, _take_images(chunks))
-            self._to_finish.append(Task(finish_video, (chunks,), then, video.number))
+            chunk = pack(Chunk(span, failures=[left_out(chunk, span)]))
+        self._turns.give_back(video.number)
+        video.chunks.add(number, chunk)
+        files = self._finish_if_whole(video)
+        self._advance(video.source.file.size / len(video.spans), max(0, chunk.end - span.start), files)
 
-    def _on_finished(self, video: _Begun, images: dict[bytes, bytes], result: Result | Failure) -> None:
-        if isinstance(result, Failure):
-            result = Result(failures=[result])
-        for line in result.lines:
-            line.image = images[line.image]
-        self._done(video.number, Outcome(result, video.opened.fingerprint, video.opened.programmes))
+    def _finish_if_whole(self, video: _Begun) -> bool:
+        if len(video.chunks.texts) < len(video.spans):
+            return False
+        texts = [text for _, text in sorted(self._begun.pop(video.number).chunks.texts.items())]
+        arguments = video.spans, texts, self._videos.label(video.number, video.opened.fingerprint)
+        self._to_finish.append(Task(finish_video, arguments, partial(self._on_finished, video), video.number))
+        return True
+
+    def _on_finished(self, video: _Begun, finished: Finished | Failure) -> None:
+        result, rows, crops = Finished(Result(failures=[finished])) if isinstance(finished, Failure) else finished
+        every = [image for images in video.chunks.images() for image in images]
+        images = [every[crop] for crop in crops]
+        for line, image in zip(result.lines, images, strict=False):
+            line.image = image
+        opened = video.opened
+        self._videos.done(video.number, Outcome(result, opened.fingerprint, opened.programmes, rows, images))
 
     def _advance(self, size: float, seconds: float, files: int) -> None:
         self._files_done += files
-        self._seconds_done += seconds
-        speed = self._seconds_done / self._progress.elapsed
-        self._progress.advance(size, f"{self._files_done:,} of {len(self._sources):,} files, {speed:,.0f}x real time")
-
-
-def _take_images(chunks: list[Chunk]) -> dict[bytes, bytes]:
-    """Swap each crop for a short key, so that the crops need not travel to a worker and back."""
-    images: dict[bytes, bytes] = {}
-    for line in (line for chunk in chunks for line in chunk.lines):
-        key = b"%d" % len(images)
-        images[key], line.image = line.image, key
-    return images
+        self.video_seconds += seconds
+        speed = self.video_seconds / self._progress.elapsed
+        self._progress.advance(size, f"{self._files_done:,} of {self._videos.total:,} files, {speed:,.0f}x real time")

@@ -28,7 +28,7 @@ class EarlierRows:
 
     def kept_with(self, lines: list[Line], video: Video, old: Video | None) -> list[Line]:
         """`lines`, with what is worth keeping from `old`, or else from another file with the same content."""
-        source = old if old and old.lines else self._twin_of(video)
+        source = self.source_of(video.fingerprint, old)
         if not source or not (stored := self._stored(source)):
             return lines
         ids, earlier = zip(*stored, strict=True)
@@ -52,8 +52,8 @@ class EarlierRows:
             merged.sort(key=lambda line: (line.programme or 0, line.start))
         return merged
 
-    def _twin_of(self, video: Video) -> Video | None:
-        return self._writer.videos.get(self._by_content.get(video.fingerprint, ""))
+    def source_of(self, content: str | None, old: Video | None) -> Video | None:
+        return old if old and old.lines else self._writer.videos.get(self._by_content.get(content, ""))
 
     @cached_property
     def _by_content(self) -> dict[str | None, str]:

@@ -1,16 +1,29 @@
 """A run's plan: its settings, its work, and the bookkeeping that needs no worker."""
 
 import json
-from collections.abc import Callable, Collection
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from indexer.archive.changes import Comparison, Work, again, compare, newest_first, selector, unindexed
-from indexer.archive.listing import Scan, folders_above, scan
-from indexer.archive.safety import check_archive, offline_shares, prune_doubt
-from indexer.errors import IndexerError, UsageError
+from indexer.archive.changes import (
+    Comparison,
+    Work,
+    again,
+    merge_copies,
+    newest_first,
+    retimed,
+    selector,
+    unindexed,
+)
+from indexer.archive.listing import Scan, extension_of, scan
+from indexer.archive.roots import File, Roots, roots_of
+from indexer.archive.safety import compare_safely, need_a_root, within_reach
+from indexer.jobs.reach import check_new_roots, note_what_is_out_of_reach, prunable
 from indexer.jobs.summary import Summary
+from indexer.jobs.unfinished import Begun, Unfinished
+from indexer.progress import say
 from indexer.settings import Analysis, Settings
 from indexer.store import Manifest, Video, matcher
 from indexer.store.writer import Writer
@@ -26,6 +39,7 @@ class Requests(NamedTuple):
     prune: bool = False
     yes: bool = False
     same_archive: bool = False
+    accept_times: bool = False
 
 
 @dataclass
@@ -34,8 +48,11 @@ class Plan:
     notice: str | None
     """What becomes of the settings that differ from the index's own."""
     manifest: Manifest
+    found: Scan
     compared: Comparison
     work: list[Work]
+    begun: dict[File, Begun]
+    """What earlier runs have left unfinished, and is still of use."""
     unread: dict[str, int]
     """By `video_id`, how many lines the OCR engine failed on in an earlier run."""
     pruned: list[Video]
@@ -48,6 +65,8 @@ class Plan:
         for video in [*self.compared.present.values(), *self.compared.missing]:
             if video is not writer.videos[video.video_id]:
                 writer.update(video)
+        for video, path in self.compared.merged:
+            writer.merge(video.video_id, into=self.compared.present[path].video_id)
         for item in self.work:
             if item.old and item.reason == "redo" and not item.old.redo:
                 writer.update(item.old._replace(redo=True))
@@ -55,6 +74,7 @@ class Plan:
             writer.remove(video)
         for video_id in list(writer.strays) if self.prunes_strays else []:
             writer.drop_strays(video_id)
+        Unfinished(writer.folder).keep_only(list(self.begun))
 
     def steps(self) -> list[tuple[str, str]]:
         pruned = {video.video_id for video in self.pruned}
@@ -63,79 +83,75 @@ class Plan:
         return steps + [(item.reason, item.file.path) for item in self.work]
 
 
-def survey(archive: Path, index: Path, analysis: Analysis, known: Collection[Video]) -> tuple[Scan, Comparison]:
+def survey(
+    roots: Roots, index: Path, analysis: Analysis, before: Manifest, known: Collection[Video], trusted: bool = False
+) -> tuple[Scan, Comparison]:
     extensions = VIDEO_EXTENSIONS | IMAGE_EXTENSIONS if analysis.still_images else VIDEO_EXTENSIONS
-    found = scan(archive, index, extensions, {video.path for video in known})
-    return found, compare(found, known)
+    found = scan(roots, index, extensions, {video.path for video in known})
+    compared = compare_safely(found, known, before.places, trusted)
+    merge_copies(compared, within_reach(found, compared.missing, before.mounts))
+    return found, compared
 
 
 def plan_run(settings: Settings, requests: Requests, before: Manifest, known: Collection[Video]) -> Plan:
-    """Raises if the archive is absent, empty or another one."""
-    archive = _archive(settings, before)
-    analysis = settings.analysis_over(before.analysis)
+    """Raises if every root, or one that is named anew, is absent, empty or another one."""
+    analysis, folder = settings.analysis_over(before.analysis), settings.index_folder
     made_with = describe(analysis)
-    found, compared = survey(archive, settings.index_folder, analysis, known)
-    check_archive(found, compared, known, before.archive, requests.same_archive)
+    found, compared = survey(roots_of(settings, before), folder, analysis, before, known, requests.same_archive)
+    need_a_root(found)
+    check_new_roots(found, before)
 
     selects, excluded = selector(settings.include, settings.exclude), matcher(settings.exclude)
-    lacking = [item for item in unindexed(found, compared) if not excluded(item.file.path)]
-    selected = [video for video in compared.present.values() if selects(video.path)]
+    is_whole = not (settings.include or settings.exclude)
+    unseen = unindexed(found, compared, requests.accept_times and not requests.redo)
+    lacking = [item for item in unseen if not excluded(item.file.path)]
+    unwell = [video for video in compared.present.values() if video.status != "ok"]
+    selected = [video for video in (compared.present.values() if requests.redo else unwell) if selects(video.path)]
     repeats = again(found, selected, made_with, requests.redo, requests.retry_failed)
-    work = newest_first([item for item in lacking if selects(item.file.path)] + repeats)
+    wanted = [item for item in lacking if selects(item.file.path)] + repeats
+    work = newest_first(item for item in wanted if requests.retry_failed or item.file.path not in found.cold)
     repeated = {item.file.path for item in repeats}
     partial = [video for video in selected if video.status == "partial" and video.path not in repeated]
     unread = {video.video_id: video.unread for video in partial if video.unread and analysis.ocr != "none"}
 
-    skipped = sum(video.status == "skipped" for video in compared.present.values())
-    summary = Summary(settings.index_folder, pending=len(lacking), passed_over=found.passed_over + skipped)
-    summary.moved = sum(video.status != "skipped" for _, video in compared.moved)
-    summary.unchanged = max(0, len(compared.present) - skipped - summary.moved - len(repeats))
-    summary.redo_left = sum(item.reason == "redo" for item in repeats)
-    pruned = _pruned(
-        found, [video for video in compared.missing if selects(video.path)], known, before, requests, summary
-    )
+    summary = Summary(folder, pending=len(lacking), cold=len(wanted) - len(work))
+    _count(summary, found, compared, unwell, work)
+    pruned = []
+    if requests.prune:
+        missing = [video for video in compared.missing if selects(video.path)]
+        pruned = missing if requests.yes else prunable(found, missing, known, before.mounts, summary)
     summary.pruned, summary.missing = len(pruned), len(compared.missing) - len(pruned)
 
-    manifest = replace(before, archive=str(archive), pending=len(lacking), settings=made_with)
-    manifest.exclude = list(settings.exclude)
-    _note_what_is_out_of_reach(found, compared, known, excluded, manifest, summary)
-    is_whole = not (settings.include or settings.exclude)
+    manifest = replace(before, pending=len(lacking), settings=made_with, exclude=list(settings.exclude))
+    note_what_is_out_of_reach(found, compared, known, excluded, manifest, summary)
     notice = _remember(analysis, is_whole, manifest, summary)
-    return Plan(analysis, notice, manifest, compared, work, unread, pruned, requests.prune and is_whole, summary)
+    begun = {file: each for file, each in Unfinished(folder).begun().items() if _is_of_use(file, found, compared)}
+    strays = requests.prune and is_whole and not found.offline
+    return Plan(analysis, notice, manifest, found, compared, work, begun, unread, pruned, strays, summary)
 
 
-def _pruned(
-    found: Scan, missing: list[Video], known: Collection[Video], before: Manifest, requests: Requests, summary: Summary
-) -> list[Video]:
-    if not (requests.prune and missing):
-        return []
-    total = sum(video.status != "skipped" for video in known)
-    if not requests.yes and (doubt := prune_doubt(found, missing, total, before.mounts)):
-        summary.warn(f"Nothing is pruned, because {doubt}. If the files are gone for good, use --prune --yes")
-        return []
-    return missing
+def _count(summary: Summary, found: Scan, compared: Comparison, unwell: list[Video], work: list[Work]) -> None:
+    silent = Counter(extension_of(video.path) for video in unwell if video.status == "skipped")
+    for (reason, extension), files in found.passed_over.items():
+        summary.pass_over(reason, extension, files)
+    for extension, files in silent.items():
+        summary.pass_over("without a picture", extension, files)
+    reasons = Counter(item.reason for item in work)
+    summary.moved = sum(video.status != "skipped" for _, video in compared.moved)
+    summary.redo_left, repeats = reasons["redo"], reasons["redo"] + reasons["retry"]
+    summary.unchanged = max(0, len(compared.present) - silent.total() - summary.moved - repeats)
+    summary.retimed = retimed(found, (item.old for item in work if item.old and item.reason == "changed"))
+    if summary.retimed > 1:
+        say(
+            f"About {summary.retimed:,} files differ only in their times, as after a copy to new storage. "
+            "They will be decoded again, after the new files. To take them as they are, run with --accept-times"
+        )
 
 
-def _note_what_is_out_of_reach(
-    found: Scan,
-    compared: Comparison,
-    known: Collection[Video],
-    excluded: Callable[[str], bool],
-    manifest: Manifest,
-    summary: Summary,
-) -> None:
-    """Warn on the first night only, and bring the manifest's mounts and unlisted folders up to date."""
-    unlisted = {path: reason for path, reason in sorted(found.unlisted.items()) if not excluded(path)}
-    for path in sorted(unlisted.keys() - manifest.unlisted.keys()):
-        summary.warn(f"Cannot look into {path}: {unlisted[path]}. What the index has from there is kept")
-    if summary.missing:
-        missed_before = {video.video_id for video in known if video.status == "missing"}
-        newly = [video for video in compared.missing if video.video_id not in missed_before]
-        for share in offline_shares(found, [video for video in newly if not excluded(video.path)], manifest.mounts):
-            summary.warn(f"{share} looks like a share that is not mounted. What the index has from there is kept")
-    still_needed = {folder for video in compared.missing for folder in folders_above(video.path)}
-    mounts = found.mounts | {mount for mount in manifest.mounts if mount in still_needed or found.hides(mount)}
-    manifest.mounts, manifest.unlisted = sorted(mounts), unlisted
+def _is_of_use(file: File, found: Scan, compared: Comparison) -> bool:
+    """Whether a file's finished chunks may yet be needed."""
+    video = compared.present.get(file.path)
+    return found.hides(file.path) or (found.files.get(file.path) == file and (not video or video.retry or video.redo))
 
 
 def _remember(analysis: Analysis, is_whole: bool, manifest: Manifest, summary: Summary) -> str | None:
@@ -148,16 +164,3 @@ def _remember(analysis: Analysis, is_whole: bool, manifest: Manifest, summary: S
         return f"For this run only, as it covers part of the archive: {listed}" if changes else None
     manifest.analysis, summary.remembered = now, changes
     return f"The index remembers from now on: {listed}" if changes else None
-
-
-def _archive(settings: Settings, before: Manifest) -> Path:
-    if not settings.archive and not before.archive:
-        raise UsageError(f"there is no index in {settings.index_folder} yet: name the folder of videos with --archive")
-    archive = settings.archive or Path(before.archive)
-    if archive.is_file():
-        raise UsageError(f"the archive {archive} is a file: name the folder that holds the videos")
-    if not archive.exists():
-        if str(archive) == before.archive:
-            raise IndexerError(f"the archive {archive} is not there: is it mounted?")
-        raise UsageError(f"the archive {archive} does not exist")
-    return archive

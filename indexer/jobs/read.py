@@ -1,6 +1,7 @@
 """`indexer read`: the text of some videos, with no index. The analysis is a run's."""
 
 import os
+import tempfile
 import warnings
 from collections.abc import Sequence
 from contextlib import closing
@@ -10,10 +11,13 @@ from typing import TYPE_CHECKING, NamedTuple
 import pyarrow as pa
 
 from indexer.archive.fingerprint import video_ids
+from indexer.archive.roots import File
 from indexer.errors import IndexerError, UsageError
 from indexer.executor import work_through
-from indexer.jobs.analysing import Analysing, Outcome, Source
+from indexer.jobs.analysing import Analysing, Outcome, Source, Videos
 from indexer.jobs.tasks import start_workers
+from indexer.jobs.turns import Turns
+from indexer.jobs.unfinished import Unfinished
 from indexer.progress import Progress
 from indexer.search.catalogue import with_timecodes
 from indexer.settings import Settings, StrPath, load_settings
@@ -66,13 +70,19 @@ def read_files(paths: Sequence[StrPath], settings: Settings, shown: bool) -> lis
     names = list(dict.fromkeys(os.fsdecode(path) for path in paths))
     if not names:
         raise UsageError("name a video to read")
-    sources = [Source(file, file.stat().st_size) for file in map(video_file, names)]
+    files = list(map(video_file, names))
+    sources = [Source(File(name, file.stat().st_size, 0), file) for name, file in zip(names, files, strict=True)]
     outcomes: dict[int, Outcome] = {}
     with (
-        start_workers(settings, settings.analysis, len(sources), [source.file for source in sources]) as executor,
-        closing(Progress("Reading", sum(source.size for source in sources), shown)) as progress,
+        start_workers(settings, settings.analysis, len(sources), [files]) as executor,
+        closing(Progress("Reading", sum(source.file.size for source in sources), shown)) as progress,
+        tempfile.TemporaryDirectory() as scratch,
     ):
-        work_through(executor, Analysing(sources, settings.analysis, progress, outcomes.__setitem__).next_task)
+        videos = Videos(len(sources), sources.__getitem__, outcomes.__setitem__)
+        turns = Turns([""] * len(sources), settings.readers_of)
+        work_through(
+            executor, Analysing(videos, turns, Unfinished(Path(scratch)), settings.analysis, progress).next_task
+        )
     return [_text(stored_path(name), outcomes[number]) for number, name in enumerate(names)]
 
 

@@ -22,8 +22,19 @@ class Summary:
     pruned: int = 0
     passed_over: int = 0
     """Files and folders that are not videos: sidecars, sound files, hidden folders and so on."""
+    passed_over_by: dict[str, dict[str, int]] = field(default_factory=dict)
+    """The same, by reason and then by extension."""
     pending: int = 0
     """New or changed, and still to be indexed."""
+    unfinished: int = 0
+    """Begun, with their finished chunks kept for the next run."""
+    cold: int = 0
+    """Not indexed, because they lie in cold storage."""
+    retimed: int = 0
+    """About how many differed only in their times, and were not accepted as they are."""
+    accepted: int = 0
+    offline: dict[str, str] = field(default_factory=dict)
+    """By name, why a root was left alone. The first root's name is ""."""
     deferred: int = 0
     """Tried and left for a later run, mostly because they changed meanwhile."""
     redo_left: int = 0
@@ -67,6 +78,11 @@ class Summary:
             self.indexed += 1
             self.lines += lines
             self.video_seconds += video.duration or 0.0
+
+    def pass_over(self, reason: str, extension: str, files: int = 1) -> None:
+        self.passed_over += files
+        counts = self.passed_over_by.setdefault(reason, {})
+        counts[extension] = counts.get(extension, 0) + files
 
     def warn(self, message: str) -> None:
         self.warnings.append(message)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
-from pathlib import Path
 
 import cv2
 
@@ -15,6 +14,7 @@ from indexer.ocr import crops, load_engine, read_crop
 from indexer.pipeline.records import Chunk, Piece, Span, left_out
 from indexer.pipeline.stopwatch import Stopwatch
 from indexer.readings import Reading
+from indexer.remote import Location
 from indexer.settings import Analysis
 from indexer.versions import engine_version
 from indexer.vision import trace, tracker
@@ -46,7 +46,7 @@ def warm_up(analysis: Analysis) -> None:
         load_engine(analysis.ocr, analysis.language)
 
 
-def analyse_chunk(path: Path, span: Span, analysis: Analysis, pulse: Callable[[], None] = lambda: None) -> Chunk:
+def analyse_chunk(path: Location, span: Span, analysis: Analysis, pulse: Callable[[], None] = lambda: None) -> Chunk:
     """The lines on screen in `span`. `pulse` is called whenever there is progress.
 
     If something raises, the chunk has the lines that were finished by then, and says what is left out.
@@ -72,7 +72,7 @@ def analyse_chunk(path: Path, span: Span, analysis: Analysis, pulse: Callable[[]
 
 
 def _sightings(
-    path: Path, chunk: Chunk, analysis: Analysis, watch: Stopwatch, pulse: Callable[[], None]
+    path: Location, chunk: Chunk, analysis: Analysis, watch: Stopwatch, pulse: Callable[[], None]
 ) -> Iterator[tuple[Sighting, tuple[int, int]]]:
     """The chunk's sightings, each with the size of its frames. Notes in `chunk` how far the frames went."""
     info, start, end = chunk.span

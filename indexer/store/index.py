@@ -11,8 +11,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from indexer.errors import IndexerError, UsageError
+from indexer.remote import Location
 from indexer.store.grouping import Grouped, read_grouped
-from indexer.store.paths import real_path
+from indexer.store.paths import locate
 from indexer.store.rows import as_videos
 from indexer.store.schema import FORMAT_VERSION, TABLES, Video
 from indexer.store.shards import list_shards, read_shard, shard_path
@@ -28,6 +29,11 @@ class Manifest:
     commit: int = 0
     """Goes up by one with every change."""
     archive: str = ""
+    """The first root's folder or URL, if there is a root without a name."""
+    roots: dict[str, str] = field(default_factory=dict)
+    """The other roots, by name. One that has been retired has "" for as long as it has rows."""
+    offline: list[str] = field(default_factory=list)
+    """The names of the roots that the latest run had to leave alone."""
     mounts: list[str] = field(default_factory=list)
     """Folders of the archive that have been seen to lie on a file system of their own."""
     analysis: dict[str, Any] = field(default_factory=dict)
@@ -39,6 +45,10 @@ class Manifest:
     """The latest run's patterns: what they leave out does not count as pending."""
     unlisted: dict[str, str] = field(default_factory=dict)
     """Folders that the latest run could not list, and why."""
+
+    @property
+    def places(self) -> dict[str, str]:
+        return {"": self.archive, **self.roots}
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
@@ -65,12 +75,13 @@ class Index:
         self.manifest = Manifest.read(self.folder)
 
     @property
-    def archive(self) -> Path:
-        return Path(self.manifest.archive)
+    def archive(self) -> Location:
+        """The first root."""
+        return self.file("")
 
-    def file(self, path: str) -> Path:
+    def file(self, path: str) -> Location:
         """Where the video with this stored `path` was last seen."""
-        return real_path(self.archive, path)
+        return locate(self.manifest.places, path)
 
     def shards(self, table: str) -> list[Path]:
         """A table's files. A run replaces them whole and adds new ones, but never removes one."""

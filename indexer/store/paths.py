@@ -4,8 +4,11 @@ import fnmatch
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable, Mapping
 from pathlib import Path
+
+from indexer.places import is_url
+from indexer.remote import Location, Remote
 
 _ESCAPED = rb"x([89a-f][0-9a-f]|5c)"
 
@@ -19,7 +22,24 @@ def stored_path(name: str) -> str:
 
 def real_path(archive: Path, stored: str) -> Path:
     """The file that a stored `path` stands for."""
-    return archive / os.fsdecode(re.sub(rb"\\%b" % _ESCAPED, lambda m: bytes([int(m[1], 16)]), stored.encode()))
+    return archive / _real_name(stored)
+
+
+def split_root(stored: str, names: Container[str]) -> tuple[str, str]:
+    """The name of a stored path's root, which is "" for the first root, and the path within that."""
+    name, slash, rest = stored.partition("/")
+    return (name, rest) if name and slash and name in names else ("", stored)
+
+
+def locate(places: Mapping[str, str], stored: str) -> Location:
+    """The file or the object that a stored `path` stands for. `places` has each root's folder or URL, by name."""
+    name, rest = split_root(stored, places)
+    place = places.get(name) or os.devnull  # a retired root holds nothing
+    return Remote(f"{place}/{_real_name(rest)}") if is_url(place) else real_path(Path(place), rest)
+
+
+def _real_name(stored: str) -> str:
+    return os.fsdecode(re.sub(rb"\\%b" % _ESCAPED, lambda m: bytes([int(m[1], 16)]), stored.encode()))
 
 
 def matcher(patterns: Iterable[str]) -> Callable[[str], bool]:

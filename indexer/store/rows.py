@@ -36,10 +36,9 @@ def lines_table(video_id: str, path: str, lines: Sequence[Line]) -> pa.Table:
     return to_table(ungrouped | columns | from_text(columns["text"]), LINES)
 
 
-def crops_table(rows: pa.Table, lines: Sequence[Line]) -> pa.Table:
-    """`rows` are the same lines as a table. Arrow cuts the images into several arrays where one would pass 2 GiB."""
-    images = pa.array([line.image for line in lines], pa.binary())
-    return pa.Table.from_arrays([rows["line_id"], rows["video_id"], images], schema=CROPS)
+def crops_table(rows: pa.Table, images: Sequence[bytes]) -> pa.Table:
+    """`rows` are the images' lines. Arrow cuts the images into several arrays where one would pass 2 GiB."""
+    return pa.Table.from_arrays([rows["line_id"], rows["video_id"], pa.array(images, pa.binary())], schema=CROPS)
 
 
 def from_text(texts: Sequence[str | None]) -> dict[str, list[Any]]:

@@ -18,7 +18,7 @@ from indexer.line import Line
 from indexer.readings import Reading
 from indexer.store.commit import durable, recover, transaction
 from indexer.store.edits import Edit, replaced_videos
-from indexer.store.grouping import settled, with_blocks
+from indexer.store.grouping import Grouped, settled, with_blocks
 from indexer.store.index import MANIFEST, Manifest
 from indexer.store.rows import as_videos, crops_table, lines_table
 from indexer.store.schema import ADDED_IN_FORMAT_2, FORMAT_VERSION, TABLES, Video
@@ -73,6 +73,8 @@ class Writer:
         self.strays: dict[str, set[Shard]] = {}
         """By `video_id`, the shards with rows that no video owns. They stay until that video is stored again."""
         self._home: dict[str, Shard] = {}
+        self._members: defaultdict[Shard, dict[str, Video]] = defaultdict(dict)
+        self._full_below: Counter[str] = Counter()
         self._fill: Counter[Shard] = Counter()
         self._edits: defaultdict[Shard, Edit] = defaultdict(Edit)
         self._changed: set[Shard] = {(table, 0) for table in TABLES if not list_shards(folder, table)}
@@ -91,27 +93,32 @@ class Writer:
 
         They take the place of `replaces`, in its shards, in the same step.
         """
+        rows = with_blocks(lines_table(video.video_id, video.path, lines), blocks) if lines else None
+        self.put_rows(video, rows, [line.image for line in lines], replaces)
+
+    def put_rows(self, video: Video, rows: Grouped | None, images: Sequence[bytes], replaces: Video | None) -> None:
+        """As `put`, where the rows have been made already. `images` are the lines' crops."""
         home = self._home[replaces.video_id] if replaces else None
         if replaces:
             self.remove(replaces)
         self.drop_strays(video.video_id)
+        texts, engines = rows.lines.select(["text", "ocr_engine"]).to_pydict().values() if rows else ([], [])
         video = video._replace(
-            lines=len(lines),
-            unread=sum(line.ocr_engine is None for line in lines),
-            unreadable=sum(_is_unreadable(line.reading) for line in lines),
-            crop_bytes=sum(len(line.image) for line in lines),
+            lines=len(images),
+            unread=engines.count(None),
+            unreadable=sum(text is None and engine is not None for text, engine in zip(texts, engines, strict=True)),
+            crop_bytes=sum(map(len, images)),
             lines_shard=None,
             crops_shard=None,
         )
-        if lines:
+        if rows:
             old = replaces or video
             lines_shard = self._open("lines") if old.lines_shard is None else old.lines_shard
             crops_shard = self._open("crops") if old.crops_shard is None else old.crops_shard
             video = video._replace(lines_shard=lines_shard, crops_shard=crops_shard)
-            rows, block_rows = with_blocks(lines_table(video.video_id, video.path, lines), blocks)
-            self._edits["blocks", lines_shard].added[video.video_id] = block_rows
-            self._edits["lines", lines_shard].added[video.video_id] = rows
-            self._edits["crops", crops_shard].added[video.video_id] = crops_table(rows, lines)
+            self._edits["blocks", lines_shard].added[video.video_id] = rows.blocks
+            self._edits["lines", lines_shard].added[video.video_id] = rows.lines
+            self._edits["crops", crops_shard].added[video.video_id] = crops_table(rows.lines, images)
         self._place(video, home)
 
     def update(self, video: Video) -> None:
@@ -128,6 +135,10 @@ class Writer:
             self._edits[shard].added.pop(video.video_id, None)
             self._edits[shard].dropped.add(video.video_id)
         self._leave(self.videos[video.video_id])
+
+    def merge(self, video_id: str, into: str) -> None:
+        """Forget a video in favour of another with the same content."""
+        self.remove(self.videos[video_id])
 
     def fill(self, video_id: str, line_id: str, old: Reading, new: Reading) -> None:
         """Change a line's reading."""
@@ -183,7 +194,7 @@ class Writer:
         touched = {("lines" if table == "blocks" else table, n) for table, n in self._changed | set(self._edits)}
         for shard in sorted(touched):
             if shard[0] in ("videos", "skipped"):
-                videos = [self.videos[key] for key, home in self._home.items() if home == shard]
+                videos = list(self._members[shard].values())
                 yield shard, replaced_videos(self._stored(shard), videos)
             elif shard[0] == "lines":
                 pair = [shard, ("blocks", shard[1])]
@@ -198,7 +209,9 @@ class Writer:
 
     def _open(self, table: str) -> int:
         """The first shard with room, so that what pruning frees is used again."""
-        return next(number for number in count() if self._fill[table, number] < CAPACITY[table])
+        first = next(number for number in count(self._full_below[table]) if self._fill[table, number] < CAPACITY[table])
+        self._full_below[table] = first
+        return first
 
     def _place(self, video: Video, home: Shard | None) -> None:
         table = "skipped" if video.status == "skipped" else "videos"
@@ -210,13 +223,17 @@ class Writer:
     def _enter(self, videos: list[Video], home: Shard) -> None:
         by_id = {video.video_id: video for video in videos}
         self.videos |= by_id
+        self._members[home] |= by_id
         self._home |= dict.fromkeys(by_id, home)
         self._count(videos, home, 1)
 
     def _leave(self, video: Video) -> Shard:
         del self.videos[video.video_id]
         home = self._home.pop(video.video_id)
+        del self._members[home][video.video_id]
         self._count([video], home, -1)
+        for table, number in home, *_shards_of(video):
+            self._full_below[table] = min(self._full_below[table], number)
         self._changed.add(home)
         return home
 

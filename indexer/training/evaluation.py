@@ -110,7 +110,9 @@ def _rows(index: Index, paths: Iterable[str]) -> dict[str, list[Row]]:
     labelled_as = {}
     for path in paths:
         if (stored := known.get(unicodedata.normalize("NFC", path))) is None:
-            raise UsageError(f"the labels name {path}, which is not in the index; paths start from {index.archive}")
+            raise UsageError(
+                f"the labels name {path}, which is not in the index; paths are as `indexer search` shows them"
+            )
         labelled_as[stored] = path
     columns = ["path", "start", "end", "text", "left", "top", "width", "height", "ocr_engine"]
     rows: dict[str, list[Row]] = defaultdict(list)

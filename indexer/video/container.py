@@ -16,6 +16,8 @@ from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 
 from indexer.errors import UndecodableError
+from indexer.places import is_url
+from indexer.remote import Location
 from indexer.video.info import Section
 
 RAW_FORMATS = frozenset({"h264", "hevc", "mpegvideo", "m4v", "vc1", "h263", "dnxhd", "mjpeg"})
@@ -48,7 +50,7 @@ logging.getLogger("libav").addHandler(logging.NullHandler())
 logging.getLogger("libav").propagate = False
 
 
-def check_readable(path: Path, position: int = 0) -> None:
+def check_readable(path: Location, position: int = 0) -> None:
     """Raise the system's own OSError if the file cannot be read. FFmpeg uses the same codes for bad data."""
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):
@@ -63,7 +65,7 @@ def check_readable(path: Path, position: int = 0) -> None:
 class SectionFile(io.RawIOBase):
     """A section, read as if it were a whole file."""
 
-    def __init__(self, path: Path, section: Section) -> None:
+    def __init__(self, path: Location, section: Section) -> None:
         self.name = str(path)
         self._file, self._section, self._position = path.open("rb", buffering=0), section, 0
         self.size = len(section.header) + (section.end or path.stat().st_size) - section.start
@@ -93,13 +95,32 @@ class SectionFile(io.RawIOBase):
         super().close()
 
 
+class _ForFFmpeg(SectionFile):
+    """FFmpeg would take a failed read for damage, or overlook it. So the file ends there, and raises as it closes."""
+
+    _failure: OSError | None = None
+
+    def read(self, size: int = -1) -> bytes:
+        try:
+            return b"" if self._failure else super().read(size)
+        except OSError as error:
+            self._failure = error
+            return b""
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+        if self._failure:
+            raise self._failure from None
+
+
 @contextmanager
-def open_container(path: Path, section: Section) -> Iterator[InputContainer]:
+def open_container(path: Location, section: Section) -> Iterator[InputContainer]:
     """Open a section of `path`, and no other file."""
     check_readable(path)
     with ExitStack() as stack:
         # An absolute path, because "news:1.mp4" would name a protocol.
-        source = str(path.absolute()) if section == Section() else stack.enter_context(SectionFile(path, section))
+        whole = str(path.absolute()) if isinstance(path, Path) and section == Section() else None
+        source = whole or stack.enter_context(_ForFFmpeg(path, section))
         try:
             container = av.open(source, "r", container_options=_OPTIONS, **_LENIENT_TAGS)
         except av.FFmpegError as error:
@@ -154,7 +175,8 @@ def packets(*streams: Stream, on_damage: Callable[[], None] = lambda: None) -> I
         except IndexError:  # av 18, at the end of a file in which a stream began late
             return
         except av.FFmpegError:
-            check_readable(Path(container.name), position)
+            if not is_url(container.name):
+                check_readable(Path(container.name), position)
             on_damage()
             source, errors = container.demux(*streams), errors + 1
             continue

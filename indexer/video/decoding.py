@@ -4,13 +4,13 @@ import math
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
-from pathlib import Path
 
 import av
 from av.container import InputContainer
 from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 
+from indexer.remote import Location
 from indexer.video.clock import MAX_PAUSE, retimed, tick
 from indexer.video.container import decoder_of, open_container, packets, select_stream
 from indexer.video.frame import MAX_SIDE, Frame
@@ -30,7 +30,7 @@ _MAX_SILENT_PACKETS = 8
 class PartReader:
     """Decodes a part as cheaply as following text allows or, if `faithful`, in full."""
 
-    def __init__(self, path: Path, part: Part, faithful: bool) -> None:
+    def __init__(self, path: Location, part: Part, faithful: bool) -> None:
         self.damage: str | None = None
         """The first damage met so far."""
         self.until: float | None = None

@@ -3,12 +3,12 @@
 import math
 from collections import deque
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 import av
 from av.stream import Discard
 from av.video.stream import VideoStream
 
+from indexer.remote import Location
 from indexer.video.clock import tick
 from indexer.video.container import RAW_FORMATS, format_of, most_bytes, packets
 from indexer.video.headers import ends_in_packets
@@ -21,7 +21,7 @@ _SELF_CHECKING = frozenset({"mov", "matroska", "avi"})
 
 
 def watched_packets(
-    path: Path, section: Section, stream: VideoStream, on_damage: Callable[[], None]
+    path: Location, section: Section, stream: VideoStream, on_damage: Callable[[], None]
 ) -> Iterator[av.Packet]:
     """As `packets`. A pause in the picture is damage if it passes over bytes that no other stream accounts for."""
     name = format_of(stream.container)

@@ -3,8 +3,8 @@
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 
+from indexer.remote import Location
 from indexer.video.container import BROADCAST_FORMATS, SectionFile
 from indexer.video.info import Section
 from indexer.video.multiplex import TRANSPORT_PACKETS
@@ -45,7 +45,7 @@ _FLV_HEADER = b"FLV\x01\x01\x00\x00\x00\x09\x00\x00\x00\x00"
 _CLOCK_AT_ZERO = (b"\x44\x00\x04\x00\x04\x01", b"\x21\x00\x01\x00\x01")  # in MPEG-2 and in MPEG-1
 
 
-def later_headers(path: Path, section: Section, pulse: Callable[[], None]) -> list[Section]:
+def later_headers(path: Location, section: Section, pulse: Callable[[], None]) -> list[Section]:
     """The headers of the section's own format, after its first. Each runs to the section's end."""
     format_name = _format_at_start(path, section, pulse)
     if format_name is None or format_name == "mpegts":  # its tables say where a transport stream changes
@@ -59,13 +59,13 @@ def later_headers(path: Path, section: Section, pulse: Callable[[], None]) -> li
     return found
 
 
-def first_header(path: Path, section: Section, format_name: str, pulse: Callable[[], None]) -> Section | None:
+def first_header(path: Location, section: Section, format_name: str, pulse: Callable[[], None]) -> Section | None:
     """The first header of any format in what is left after the last packet of a file of `format_name`."""
     matches = _matches(path, section, _FORMATS - ({format_name} & BROADCAST_FORMATS), pulse)  # they repeat theirs
     return next((Section(position, section.end) for position, _, _ in matches), None)
 
 
-def late_picture(path: Path, section: Section, pulse: Callable[[], None]) -> Section | None:
+def late_picture(path: Location, section: Section, pulse: Callable[[], None]) -> Section | None:
     """Where the picture begins in a program stream that opens with more sound than FFmpeg looks at."""
     if _format_at_start(path, section, pulse) != "mpeg":
         return None
@@ -73,7 +73,7 @@ def late_picture(path: Path, section: Section, pulse: Callable[[], None]) -> Sec
     return next((Section(position, section.end) for position, _, _ in matches), None)
 
 
-def ends_in_packets(path: Path, section: Section) -> bool:
+def ends_in_packets(path: Location, section: Section) -> bool:
     """Whether a section of a transport or program stream is still one at its end."""
     with SectionFile(path, section) as file:
         file.seek(-TAIL_BYTES, io.SEEK_END)
@@ -81,7 +81,7 @@ def ends_in_packets(path: Path, section: Section) -> bool:
     return b"\x00\x00\x01\xba" in tail or bool(TRANSPORT_PACKETS.search(tail))
 
 
-def _format_at_start(path: Path, section: Section, pulse: Callable[[], None]) -> str | None:
+def _format_at_start(path: Location, section: Section, pulse: Callable[[], None]) -> str | None:
     """By its signature, since a joined file may not open."""
     opening = Section(section.start, min(section.start + _OPENING_BYTES, section.end or path.stat().st_size))
     return next((name for _, name, _ in _matches(path, opening, _FORMATS, pulse)), None)
@@ -90,7 +90,7 @@ def _format_at_start(path: Path, section: Section, pulse: Callable[[], None]) ->
 _Match = tuple[int, str, re.Match[bytes]]
 
 
-def _matches(path: Path, section: Section, names: Iterable[str], pulse: Callable[[], None]) -> Iterator[_Match]:
+def _matches(path: Location, section: Section, names: Iterable[str], pulse: Callable[[], None]) -> Iterator[_Match]:
     signatures, end = {name: _SIGNATURES[name] for name in names}, section.end or path.stat().st_size
     with path.open("rb") as file:
         for start in range(section.start, end, _BLOCK_BYTES):

@@ -6,9 +6,9 @@ FFmpeg reads them too, but av 18 does not pass them on, and no version says wher
 import re
 import zlib
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from indexer.remote import Location
 from indexer.video.info import Section
 
 _PACKET_BYTES = 188
@@ -50,13 +50,13 @@ class _Table(NamedTuple):
         return frozenset((pid, kind) for pid, kind in self.streams if kind in _VIDEO_TYPES)
 
 
-def is_transport_stream(path: Path) -> bool:
+def is_transport_stream(path: Location) -> bool:
     """Whether the file begins as one. Grey raw pixels do too, but hold no tables."""
     with path.open("rb") as file:
         return bool(TRANSPORT_PACKETS.search(file.read(_SAMPLE_BYTES)))
 
 
-def programmes(path: Path, thorough: bool, pulse: Callable[[], None]) -> dict[int | None, list[Source]]:
+def programmes(path: Location, thorough: bool, pulse: Callable[[], None]) -> dict[int | None, list[Source]]:
     """Each programme's sources by its number, or under None if there is never more than one at a time.
 
     Unless `thorough`, the file is read in full only if samples of its tables differ.
@@ -72,7 +72,7 @@ def programmes(path: Path, thorough: bool, pulse: Callable[[], None]) -> dict[in
     return {number: _sources(tables, number) for number in numbers} or {None: [Source(Section())]}
 
 
-def stream_ids(path: Path, section: Section, programme: int) -> set[int]:
+def stream_ids(path: Location, section: Section, programme: int) -> set[int]:
     """The PIDs of all of a programme's streams, at the start of a section."""
     with path.open("rb") as file:
         tables = _round_at(file, section.start, section.end or path.stat().st_size)
@@ -106,7 +106,7 @@ def _sources(tables: list[_Table], programme: int | None) -> list[Source]:
     ]
 
 
-def _samples(path: Path, pulse: Callable[[], None]) -> list[_Table]:
+def _samples(path: Location, pulse: Callable[[], None]) -> list[_Table]:
     size, found = path.stat().st_size, list[_Table]()
     with path.open("rb") as file:
         for position in [*range(0, size, max(size // _SAMPLES, _SAMPLE_BYTES)), size]:
@@ -136,7 +136,7 @@ def _is_whole_round(tables: list[_Table]) -> bool:
     return bool(lists) and (lists[0] <= set(mapped) or len(mapped) > 2 * len(set(mapped)))
 
 
-def _new_tables(path: Path, pulse: Callable[[], None]) -> Iterator[_Table]:
+def _new_tables(path: Location, pulse: Callable[[], None]) -> Iterator[_Table]:
     """The tables that say something new. A map comes with the association table before it."""
     last_list, maps = _Table(0), dict[int, Streams]()
     with path.open("rb") as file:

@@ -5,7 +5,6 @@ import struct
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
-from pathlib import Path
 from typing import cast
 
 import av
@@ -14,6 +13,7 @@ from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 
 from indexer.errors import UndecodableError
+from indexer.remote import Location
 from indexer.video.clock import retimed, tick
 from indexer.video.container import BROADCAST_FORMATS, RAW_FORMATS, decoder_of, format_of, packets, select_stream
 from indexer.video.frame import display_size
@@ -28,7 +28,9 @@ _MAX_LATE_SECONDS_IN_BROADCAST = 15.0
 """Its recording may begin anywhere in a group of pictures."""
 
 
-def describe(path: Path, section: Section, container: InputContainer, index: int, pulse: Callable[[], None]) -> Part:
+def describe(
+    path: Location, section: Section, container: InputContainer, index: int, pulse: Callable[[], None]
+) -> Part:
     """All of a part but its length, from a container that was just opened."""
     stream = select_stream(container, index)
     header = stream.codec_context

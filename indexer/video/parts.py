@@ -8,11 +8,11 @@ from collections.abc import Callable, Collection, Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 
 from av.container import InputContainer
 
 from indexer.errors import NoVideoError, UndecodableError
+from indexer.remote import Location
 from indexer.video.container import (
     BROADCAST_FORMATS,
     STREAMED_FORMATS,
@@ -35,7 +35,7 @@ _MAX_LEFTOVER_BYTES = {"flv": 1 << 12, "live_flv": 1 << 12, "ogg": 1 << 17}
 _Result = list[Part] | UndecodableError
 
 
-def parts_of(path: Path, sources: Iterable[Source], pulse: Callable[[], None]) -> list[Part]:
+def parts_of(path: Location, sources: Iterable[Source], pulse: Callable[[], None]) -> list[Part]:
     """A programme's parts, each starting as the one before it ends. Raises UndecodableError if there is none."""
     found = [result for source in sources for result in _split(path, source, pulse)]
     errors = [result for result in found if isinstance(result, UndecodableError)]
@@ -47,7 +47,7 @@ def parts_of(path: Path, sources: Iterable[Source], pulse: Callable[[], None]) -
     return parts
 
 
-def _split(path: Path, source: Source, pulse: Callable[[], None]) -> list[_Result]:
+def _split(path: Location, source: Source, pulse: Callable[[], None]) -> list[_Result]:
     """For each section of the source that has a header of its own, its parts or why it has none."""
 
     def attempt(section: Section) -> tuple[_Result, Section | None]:
@@ -79,7 +79,7 @@ def _split(path: Path, source: Source, pulse: Callable[[], None]) -> list[_Resul
 
 
 def _as_one_recording(
-    path: Path, section: Section, stream_ids: Collection[int] | None, pulse: Callable[[], None]
+    path: Location, section: Section, stream_ids: Collection[int] | None, pulse: Callable[[], None]
 ) -> tuple[list[Part], Section | None]:
     """A section's parts, and any header that comes after its last packet."""
     with ExitStack() as stack:
@@ -117,7 +117,7 @@ def _as_one_recording(
     return [*parts[:-1], replace(parts[-1], unread=unread, regular=regular)], next_header
 
 
-def _holds_more(path: Path, rest: Section, format_name: str, known_ids: set[int] | None) -> bool:
+def _holds_more(path: Location, rest: Section, format_name: str, known_ids: set[int] | None) -> bool:
     """Whether what follows the last packet is more than a trailer, sound or other programmes."""
     size = (rest.end or path.stat().st_size) - rest.start
     if format_name not in BROADCAST_FORMATS:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from itertools import chain
-from pathlib import Path
 
 import av
 import cv2
@@ -13,6 +12,7 @@ import numpy as np
 
 from indexer.arrays import Array
 from indexer.errors import UndecodableError
+from indexer.remote import Location
 from indexer.video.container import format_of, open_container
 from indexer.video.frame import Frame
 from indexer.video.info import VideoInfo
@@ -26,7 +26,7 @@ _TICK = Fraction(1, 1000)
 _SAMPLE_RATE = 48_000
 
 
-def still(path: Path, time: float, programme: int | None = None) -> bytes:
+def still(path: Location, time: float, programme: int | None = None) -> bytes:
     """The frame that is on screen at `time`, as a JPEG."""
     with read_frames(path, probe(path, programme), time, time + 0.001, faithful=True) as frames:
         frame = _first(iter(frames), time)
@@ -34,7 +34,7 @@ def still(path: Path, time: float, programme: int | None = None) -> bytes:
     return cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes()
 
 
-def clip(path: Path, start: float, programme: int | None = None) -> bytes:
+def clip(path: Location, start: float, programme: int | None = None) -> bytes:
     """A few seconds from `start`, as H.264 and AAC in MP4."""
     info, encoded = probe(path, programme), io.BytesIO()
     frames = read_frames(path, info, start, start + CLIP_SECONDS, faithful=True)
@@ -86,7 +86,7 @@ def _scaled(frame: Frame, size: tuple[int, int]) -> Array:
     )
 
 
-def _sound(path: Path, info: VideoInfo, start: float) -> Array | None:
+def _sound(path: Location, info: VideoInfo, start: float) -> Array | None:
     """The clip's stereo samples, from its programme's first track. None if it has none, or its time is not sure."""
     if info.still or not (part := info.parts_from(start)[0]).steady:
         return None

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from itertools import islice
-from pathlib import Path
 
 from indexer.errors import NoVideoError, UndecodableError
+from indexer.remote import Location
 from indexer.video import multiplex
 from indexer.video.container import check_readable
 from indexer.video.info import IMAGE_EXTENSIONS, Part, Section, VideoInfo
@@ -13,7 +13,7 @@ from indexer.video.parts import parts_of
 from indexer.video.stills import probe_still
 
 
-def probe(path: Path, programme: int | None = None, pulse: Callable[[], None] = lambda: None) -> VideoInfo:
+def probe(path: Location, programme: int | None = None, pulse: Callable[[], None] = lambda: None) -> VideoInfo:
     """Describe an image, or one programme of a video: the first, unless a number is given.
 
     Some files are read to their end, and `pulse` is called whenever there is progress. Raises UndecodableError for a
@@ -26,7 +26,7 @@ def probe(path: Path, programme: int | None = None, pulse: Callable[[], None] = 
     return _summary(parts, number if programme is not None or len(found) > 1 else None)
 
 
-def probe_programmes(path: Path, pulse: Callable[[], None] = lambda: None) -> list[VideoInfo]:
+def probe_programmes(path: Location, pulse: Callable[[], None] = lambda: None) -> list[VideoInfo]:
     """As `probe`, for each programme that has a picture of its own, in the order of their numbers."""
     if path.suffix.lower() in IMAGE_EXTENSIONS:
         return [probe_still(path)]
@@ -34,7 +34,9 @@ def probe_programmes(path: Path, pulse: Callable[[], None] = lambda: None) -> li
     return [_summary(parts, number if len(found) > 1 else None) for number, parts in found]
 
 
-def _programmes(path: Path, wanted: int | None, pulse: Callable[[], None]) -> Iterator[tuple[int | None, list[Part]]]:
+def _programmes(
+    path: Location, wanted: int | None, pulse: Callable[[], None]
+) -> Iterator[tuple[int | None, list[Part]]]:
     """At least one programme, or an error."""
     check_readable(path)
     listed: dict[int | None, list[Source]] = {None: [Source(Section())]}

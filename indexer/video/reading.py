@@ -4,9 +4,9 @@ import math
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from itertools import chain, pairwise
-from pathlib import Path
 from typing import Self
 
+from indexer.remote import Location
 from indexer.video.decoding import PartReader
 from indexer.video.frame import Frame
 from indexer.video.info import VideoInfo
@@ -19,7 +19,7 @@ MAX_RATE_ABOVE_HD = 12
 
 
 def read_frames(
-    path: Path, info: VideoInfo, start: float = 0.0, end: float = math.inf, *, faithful: bool = False
+    path: Location, info: VideoInfo, start: float = 0.0, end: float = math.inf, *, faithful: bool = False
 ) -> "Frames":
     """The frames that are on screen from `start` until `end`, in order. Iterate once, inside `with`.
 
@@ -31,7 +31,7 @@ def read_frames(
 class Frames:
     """Frames in presentation order, at most 0.17 s apart unless the video's own are."""
 
-    def __init__(self, path: Path, info: VideoInfo, start: float, end: float, faithful: bool) -> None:
+    def __init__(self, path: Location, info: VideoInfo, start: float, end: float, faithful: bool) -> None:
         self.end = start
         """When the last frame read leaves the screen."""
         self._path, self._info, self._faithful = path, info, faithful

@@ -3,13 +3,13 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import av
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
 from indexer.errors import UndecodableError
+from indexer.remote import Location
 from indexer.video.container import check_readable
 from indexer.video.frame import MAX_SIDE, Frame
 from indexer.video.info import MAX_IMAGE_PIXELS, VideoInfo
@@ -18,7 +18,7 @@ _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "JPEG2000")
 _SIDEWAYS = (5, 6, 7, 8)
 
 
-def probe_still(path: Path) -> VideoInfo:
+def probe_still(path: Location) -> VideoInfo:
     with _opened(path) as image:
         width, height = image.size
         # Pillow has already turned a TIFF's size.
@@ -27,7 +27,7 @@ def probe_still(path: Path) -> VideoInfo:
         return VideoInfo(1.0, width, height, str(image.format).lower(), 1.0, seekable=False, still=True)
 
 
-def read_still(path: Path) -> Frame:
+def read_still(path: Location) -> Frame:
     with _opened(path) as image:
         image.draft(None, (MAX_SIDE, MAX_SIDE))
         upright = ImageOps.exif_transpose(image)
@@ -42,11 +42,15 @@ def read_still(path: Path) -> Frame:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def _opened(path: Location) -> Iterator[Image.Image]:
     check_readable(path)
     too_large = UndecodableError(f"the image is past the limit of {MAX_IMAGE_PIXELS // 10**6} megapixels")
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
+        with (
+            warnings.catch_warnings(action="ignore"),
+            path.open("rb") as file,
+            Image.open(file, formats=_FORMATS) as image,
+        ):
             if image.width * image.height > MAX_IMAGE_PIXELS:
                 raise too_large
             yield image

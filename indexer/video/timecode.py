@@ -6,11 +6,11 @@ FFmpeg gives only the first label that is stored, so the rate and any trimming a
 import re
 import struct
 from contextlib import suppress
-from pathlib import Path
 
 import av
 from av.video.stream import VideoStream
 
+from indexer.remote import Location
 from indexer.times import timecode_at
 from indexer.video.container import SectionFile, format_of
 from indexer.video.info import Section
@@ -25,7 +25,7 @@ _MXF_BASE = re.compile(
 
 
 def first_timecode(
-    path: Path, section: Section, stream: VideoStream, first: av.VideoFrame, frame_rate: float
+    path: Location, section: Section, stream: VideoStream, first: av.VideoFrame, frame_rate: float
 ) -> tuple[str, float] | None:
     container = stream.container
     tags = (stream.metadata, container.metadata, *(other.metadata for other in container.streams), first.metadata)

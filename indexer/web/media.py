@@ -3,13 +3,13 @@
 import io
 import math
 from functools import lru_cache
-from pathlib import Path
 from threading import Semaphore
 from typing import Any
 
 from flask import Flask, Response, abort, request, send_file
 
 from indexer.errors import UndecodableError
+from indexer.remote import Location, pinned
 from indexer.search.searcher import Searcher
 
 _decoders = Semaphore(3)
@@ -34,6 +34,7 @@ def add_media(app: Flask, searcher: Searcher) -> None:
             abort(400, "The time t must be a number of seconds.")
         file = searcher.index.file(path)
         try:
+            file = pinned(file)
             content = _decoded(file, file.stat().st_mtime_ns, time, request.args.get("programme", type=int), mimetype)
         except OSError as error:
             abort(404, f"The video is offline: {file} ({error.strerror}). Search and crops work without it.")
@@ -51,7 +52,7 @@ def add_media(app: Flask, searcher: Searcher) -> None:
 
 
 @lru_cache(maxsize=16)
-def _decoded(file: Path, modified: int, time: float, programme: int | None, mimetype: str) -> bytes:
+def _decoded(file: Location, modified: int, time: float, programme: int | None, mimetype: str) -> bytes:
     from indexer.video import preview  # the page starts without waiting for the decoder to load
 
     with _decoders:
