@@ -15,7 +15,7 @@ Field = tuple[str, str]
 
 
 class Block(NamedTuple):
-    """Its times and its box are those around its lines."""
+    """Its times and its box are those around its lines. A line that several share is held by the first."""
 
     start: float
     end: float

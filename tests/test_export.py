@@ -43,12 +43,17 @@ def run(index, *arguments):
     return CliRunner().invoke(main, ["export", "--index", str(index), *map(str, arguments)], catch_exceptions=False)
 
 
+def in_reading_order(index):
+    videos = pd.read_parquet(index / "lines").groupby("path", sort=False)
+    return pd.concat(lines.sort_values("reading_order") for _, lines in videos)
+
+
 def test_csv_suits_a_spreadsheet(index, tmp_path):
     assert run(index, "--output", tmp_path / "all.csv").exit_code == 0
     assert (tmp_path / "all.csv").read_bytes().startswith(b"\xef\xbb\xbf")
     with (tmp_path / "all.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
-    assert [row["line_id"] for row in rows] == pd.read_parquet(index / "lines").line_id.tolist()
+    assert [row["line_id"] for row in rows] == in_reading_order(index).line_id.tolist()
     assert [rows[0][name] for name in ("text", "start", "timecode")] == ["Café «Zürich», 北京", "3605", "11:00:05:00"]
     guarded = [row["text"] for row in rows if row["path"] == "'=sheet.mp4"]
     assert [text.replace("'", "") for text in guarded] == FORMULAS
@@ -57,7 +62,7 @@ def test_csv_suits_a_spreadsheet(index, tmp_path):
 
 def test_json_lines_hold_the_table_unchanged(index):
     rows = [json.loads(row) for row in run(index, "--format", "jsonl", "--output", "-").stdout.splitlines()]
-    stored = pd.read_parquet(index / "lines")
+    stored = in_reading_order(index)
     assert [row["text"] or "" for row in rows] == stored.text.fillna("").tolist()
     assert [row["keywords"] for row in rows] == stored.keywords.map(list).tolist()
     assert set(rows[0]) == {*stored.columns, "timecode", "end_timecode"}
@@ -89,9 +94,7 @@ def test_subtitles_mirror_the_archive(index, tmp_path):
     names = ["=sheet.mp4.srt", "markup.mp4.srt", "news/a.mp4.srt", "news/a.mxf.srt"]
     assert sorted(file.relative_to(tmp_path).as_posix() for file in files) == names
     assert (tmp_path / "news/a.mp4.srt").read_text() == (
-        "1\n00:00:00,040 --> 00:00:09,000\nzero\n\n"
-        "2\n00:00:01,000 --> 00:00:03,000\nfirst\n\n"
-        "3\n00:00:01,000 --> 00:00:03,000\nsecond\n\n"
+        "1\n00:00:00,040 --> 00:00:09,000\nzero\n\n2\n00:00:01,000 --> 00:00:03,000\nfirst\nsecond\n\n"
     )
 
 
@@ -105,7 +108,7 @@ def test_ffmpeg_reads_subtitles_as_plain_text(index, tmp_path, format):
 
     export(tmp_path, format, index)
     assert events(tmp_path / f"news/a.mxf.{format}")[0][1:3] == ["1:00:05.00", "1:00:07.50"]
-    assert len(events(tmp_path / f"news/a.mp4.{format}")) == 3
+    assert len(events(tmp_path / f"news/a.mp4.{format}")) == 2
     texts = [event[9].replace("\u2060", "").replace("\\", "") for event in events(tmp_path / f"markup.mp4.{format}")]
     assert texts == ["<b>bold</b> & co", "{an8}top", "a --> b", "1984", "two lines", "C:New"]
 

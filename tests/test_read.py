@@ -8,7 +8,7 @@ import shutil
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from clips import captioned
+from clips import captioned, draw, encode, scenery
 from nights import QUICK, assert_same, table
 
 import indexer
@@ -32,8 +32,8 @@ def read(*arguments, code=0):
 def test_a_video_is_printed_and_nothing_is_written():
     before = os.listdir()  # noqa: PTH208
     assert read("harbour.mp4", "--cluster=local").stdout.splitlines() == [
-        "00:00:00.000  00:00:01.000  static  Harbour opens",
-        "00:00:01.000  00:00:02.000  static  Storm warning",
+        "00:00:00.000  00:00:01.000  static  other     Harbour opens",
+        "00:00:01.000  00:00:02.000  static  other     Storm warning",
     ]
     assert os.listdir() == before  # noqa: PTH208
 
@@ -64,6 +64,24 @@ def test_subtitles_are_one_file_for_one_video_and_a_folder_for_several(tmp_path)
     read("market.mp4", "harbour.mp4", "--format=srt", "--output=both")
     assert (tmp_path / "one.srt").read_text() == (tmp_path / "both/market.mp4.srt").read_text() == expected
     assert "Storm warning" in (tmp_path / "both/harbour.mp4.srt").read_text()
+
+
+def test_the_dialogue_of_a_film_is_one_file_without_the_logo(tmp_path):
+    cues = [("We sailed at dawn,", "and nobody saw us go."), ("Did you see the light?",)]
+    backdrop = draw(scenery(), "COAST TV", (30, 20), 18, outline=1)
+
+    def paint(time):
+        rows, picture = cues[time >= 3], backdrop
+        for n, text in enumerate(reversed(rows)):
+            picture = draw(picture, text, (320 - 5 * len(text), 315 - 26 * n), 21, outline=2)
+        return picture
+
+    encode(tmp_path / "film.mkv", paint, 6, rate=5)
+    read("film.mkv", "--kind", "subtitle", "--output", "film.srt")
+    written = [cue.splitlines() for cue in (tmp_path / "film.srt").read_text().strip().split("\n\n")]
+    assert [tuple(cue[2:]) for cue in written] == cues
+    assert written[0][1][-12:] == written[1][1][:12]
+    assert indexer.read("film.mkv", kind="logo", cluster="inline").text.tolist() == ["COAST TV"]
 
 
 @pytest.mark.parametrize(

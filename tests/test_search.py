@@ -184,6 +184,31 @@ def test_a_phrase_runs_over_rolling_lines_that_are_cut_off(tmp_path):
     assert found('"made in norway"', index) == ["Made in Norway"]
 
 
+def test_the_words_may_lie_anywhere_in_a_slate_and_kinds_filter(tmp_path):
+    labels = ["Show:", "Reel:", "Taped:", "Length:", "Operator:"]
+    values = ["Harbour Lights", "12", "04/05/91", "28:40", "Anna Berg"]
+    slate = [
+        line(text, 0, 6, left=left, top=0.2 + 0.12 * n, width=0.018 * len(text))
+        for left, texts in ((0.1, labels), (0.5, values))
+        for n, text in enumerate(texts)
+    ]
+    crawl = line("Harbour closed to ships", 10, 20, motion="crawl")
+    index = write_index(tmp_path / "index", {"a.mp4": [*slate, crawl]})
+    assert found('"operator anna"', index) == ["Operator: Anna Berg"]
+    assert search("berg harbour", index).kind.tolist() == ["slate"]
+    assert found("harbour", index, kind="ticker") == ["Harbour closed to ships"]
+    assert len(found("harbour", index, kind=["ticker", "slate"])) == 2
+    assert run(index, "harbour", "--kind", "slate").stdout.endswith("[Harbour] Lights\n")
+
+
+def test_logos_are_repeated_only_after_all_other_hits(tmp_path):
+    logo = line("COAST NEWS", 0, 100, top=0.05, left=0.05, width=0.12, height=0.04)
+    item = line("More news from the coast road", 10, 20, motion="crawl")
+    index = write_index(tmp_path / "index", {f"{n}.mp4": [logo, item] for n in range(6)})
+    kinds = search("coast news", index).kind.tolist()
+    assert (kinds.count("logo"), kinds[-5:]) == (6, ["logo"] * 5)
+
+
 WORDS = ["ab", "abc", "abd", "ba", "1", "12", "abcde", "abcdf", "北", "京"]
 LINES = st.lists(st.lists(st.sampled_from(WORDS), min_size=1, max_size=5), min_size=1, max_size=12)
 

@@ -11,6 +11,8 @@ from indexer.block import KINDS
 
 Command = Callable[..., None]
 
+FORMATS = ["csv", "jsonl", "catalogue", "srt", "vtt", "iiif", "mmif", "edl"]
+
 
 def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:

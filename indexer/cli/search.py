@@ -83,16 +83,17 @@ def _print_hits(rows: list[dict[str, Any]]) -> None:
 
 
 @click.command()
-@click.option("--format", type=click.Choice(["csv", "jsonl", "srt", "vtt"]), help="[default: the output's extension]")
+@click.option("--format", type=click.Choice(options.FORMATS), help="[default: the output's extension]")
 @click.option(
-    "--output", required=True, metavar="PATH", help="A file, or - for standard output; for subtitles, a folder."
+    "--output", required=True, metavar="PATH", help="A file, or - for standard output; for a file a video, a folder."
 )
 @_index
 @click.option("--query", help="Only the hits of this search.")
 @_filters
+@click.option("--canvas", metavar="URL", help="For iiif: a video's canvas, with {path}, {name} or {video_id} in it.")
 @options.overwrite
 def export(output: str, **given: Any) -> None:
-    """Write the whole index, some videos or the hits of a query as a table or as subtitles."""
+    """Write the whole index, some videos or the hits of a query as tables, subtitles or annotations."""
     from indexer.export import exporting
     from indexer.search.catalogue import counted
 

@@ -12,7 +12,7 @@ from indexer.errors import printable
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @click.option(
     "--format",
-    type=click.Choice(["table", "csv", "jsonl", "srt", "vtt"]),
+    type=click.Choice(["table", *options.FORMATS]),
     help="[default: the output's extension, or a table to read]",
 )
 @click.option(
@@ -21,29 +21,32 @@ from indexer.errors import printable
     metavar="PATH",
     help="A file; for the subtitles of several videos, a folder.  [default: standard output]",
 )
+@options.kind
 @options.overwrite
 @options.config
 @options.cluster
 @options.engine
-def read(files: tuple[str, ...], format: str | None, output: str, overwrite: bool, **settings: Any) -> None:
+def read(
+    files: tuple[str, ...], format: str | None, output: str, kind: tuple[str, ...], overwrite: bool, **settings: Any
+) -> None:
     """Print the text of some videos, or write it as a table or as subtitles. It needs no index.
 
     Exit codes: 0 done, 1 some file could not be read, or not all of it, 2 wrong usage, 3 could not run.
     """
     options.tune(settings["config"])
-    from indexer.export.videos import Output
+    from indexer.export.output import OF_LINES, Output
     from indexer.jobs.read import read_files
     from indexer.settings import load_settings
 
-    target = Output(output, format, len(set(files)), overwrite)
-    texts = read_files(files, load_settings(**settings), shown=True)
+    target = Output(output, format or ("table" if output == "-" else None), overwrite, videos=len(set(files)))
+    texts = read_files(files, load_settings(**settings), True, kind, whole_blocks=target.format not in OF_LINES)
     for text in texts:
         if text.problem:
             click.echo(printable(f"{'Failed' if text.failed else 'Partial'}: {text.path}: {text.problem}"), err=True)
-        elif not len(text.lines):
-            click.echo(printable(f"No text was found in {text.path}"), err=True)
-    if readable := [text.lines for text in texts if not text.failed]:
-        for file in target.write(readable):
+        elif not len(text.rows.blocks):
+            click.echo(printable(f"No text {'of that kind ' * bool(kind)}was found in {text.path}"), err=True)
+    if readable := [text.rows for text in texts if not text.failed]:
+        for file in target.write(lambda: readable, mirror=False):
             click.echo(f"Wrote {printable(str(file))}", err=True)
     click.get_current_context().exit(0 if all(text.complete and not text.failed for text in texts) else 1)
 

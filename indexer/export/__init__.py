@@ -1,1 +1,1 @@
-"""Lines as files that other programs open."""
+"""Lines and blocks as files that other programs open."""

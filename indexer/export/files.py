@@ -12,11 +12,11 @@ from indexer.store import real_path
 LONGEST_NAME_BYTES = 255
 
 
-def subtitle_file(folder: Path, path: str, programme: int | None, format: str) -> Path:
+def file_for(folder: Path, path: str, programme: int | None, extension: str) -> Path:
     """`news/a.mxf` becomes `news/a.mxf.srt`. A name that would be too long is cut, and told apart by a hash."""
     if PurePath(path).anchor or ".." in PurePath(path).parts:
         raise IndexerError(f"the index holds a path that leads out of its archive: {path}")
-    video, ending = real_path(folder, path), f".{format}" if programme is None else f".{programme}.{format}"
+    video, ending = real_path(folder, path), f".{extension}" if programme is None else f".{programme}.{extension}"
     name = video.name
     if len(os.fsencode(name + ending)) > LONGEST_NAME_BYTES:
         ending = f"~{hashlib.sha256(os.fsencode(name)).hexdigest()[:8]}{ending}"

@@ -14,6 +14,7 @@ from indexer.jobs.tasks import Opened, analyse_span, finish_video, open_video
 from indexer.pipeline.records import Chunk, Result, Span, left_out, spans
 from indexer.progress import Progress
 from indexer.settings import Analysis
+from indexer.store import Video
 from indexer.video.info import VideoInfo
 
 SLOW_SHARE_BYTES_A_SECOND = 5e6
@@ -31,6 +32,21 @@ class Outcome(NamedTuple):
     result: Result
     fingerprint: str | None = None
     programmes: Sequence[VideoInfo] = ()
+
+    def described(self, video: Video) -> Video:
+        """A row of `videos` with what the probe has learnt, of the first programme."""
+        names = (
+            "duration",
+            "width",
+            "height",
+            "codec",
+            "frame_rate",
+            "timecode",
+            "timecode_rate",
+            "title",
+            "recorded_at",
+        )
+        return video._replace(**{name: getattr(info, name) for info in self.programmes[:1] for name in names})
 
 
 @dataclass

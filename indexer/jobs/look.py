@@ -87,7 +87,7 @@ def _sheet(file: Path, info: VideoInfo, settings: Settings, shown: bool) -> tupl
     [text] = read_files([file], settings, shown)
     if text.failed:
         raise IndexerError(f"cannot read {file.name}: {text.problem}")
-    lines = [line for line in text.lines.to_pylist() if line["programme"] == info.programme]
+    lines = [line for line in text.rows.lines.to_pylist() if line["programme"] == info.programme]
     changes = _changes(lines)
     times = changes[:: len(changes) // (MOST_FRAMES + 1) + 1] or [0.0]
     cells = []

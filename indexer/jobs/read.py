@@ -12,12 +12,14 @@ import pyarrow as pa
 from indexer.archive.fingerprint import video_ids
 from indexer.errors import IndexerError, UsageError
 from indexer.executor import work_through
+from indexer.export.programmes import Batch
+from indexer.export.selection import selected
 from indexer.jobs.analysing import Analysing, Outcome, Source
 from indexer.jobs.tasks import start_workers
 from indexer.progress import Progress
-from indexer.search.catalogue import with_timecodes
+from indexer.search.query import Filters, parse_filters
 from indexer.settings import Settings, StrPath, load_settings
-from indexer.store import stored_path
+from indexer.store import Video, stored_path
 from indexer.store.grouping import with_blocks
 from indexer.store.rows import lines_table
 
@@ -29,7 +31,7 @@ class Text(NamedTuple):
     """What one file gave."""
 
     path: str
-    lines: pa.Table
+    rows: Batch
     problem: str | None
     failed: bool
     """Whether nothing of it could be read."""
@@ -40,6 +42,7 @@ class Text(NamedTuple):
 def read(
     path: StrPath | Sequence[StrPath],
     *,
+    kind: str | Sequence[str] | None = None,
     config: StrPath | None = None,
     cluster: str | None = None,
     workers: int | None = None,
@@ -47,22 +50,29 @@ def read(
     language: str | None = None,
     progress: bool = False,
 ) -> "pandas.DataFrame":
-    """The lines of a video, or of several, with the columns of `lines` and `timecode`.
+    """The lines of a video, or of several, in reading order, with the columns of `lines` and the timecodes.
 
     Raises an IndexerError for a file that cannot be read, and warns of one that is read only in part.
     """
     settings = load_settings(config, cluster=cluster, workers=workers, ocr=ocr, language=language)
-    texts = read_files([path] if isinstance(path, str | os.PathLike) else path, settings, progress)
+    texts = read_files([path] if isinstance(path, str | os.PathLike) else path, settings, progress, kind)
     for text in texts:
         if text.failed:
             raise IndexerError(f"cannot read {text.path}: {text.problem}")
         if text.problem:
             warnings.warn(f"{text.path} is read only in part: {text.problem}", stacklevel=2)
-    return pa.concat_tables(text.lines for text in texts).to_pandas()
+    return pa.concat_tables(text.rows.lines for text in texts).to_pandas()
 
 
-def read_files(paths: Sequence[StrPath], settings: Settings, shown: bool) -> list[Text]:
+def read_files(
+    paths: Sequence[StrPath],
+    settings: Settings,
+    shown: bool,
+    kind: str | Sequence[str] | None = None,
+    whole_blocks: bool = False,
+) -> list[Text]:
     """In the order given, each file once."""
+    filters = parse_filters(kind=kind)
     names = list(dict.fromkeys(os.fsdecode(path) for path in paths))
     if not names:
         raise UsageError("name a video to read")
@@ -73,7 +83,9 @@ def read_files(paths: Sequence[StrPath], settings: Settings, shown: bool) -> lis
         closing(Progress("Reading", sum(source.size for source in sources), shown)) as progress,
     ):
         work_through(executor, Analysing(sources, settings.analysis, progress, outcomes.__setitem__).next_task)
-    return [_text(stored_path(name), outcomes[number]) for number, name in enumerate(names)]
+    return [
+        _text(stored_path(name), sources[n].file, outcomes[n], filters, whole_blocks) for n, name in enumerate(names)
+    ]
 
 
 def video_file(path: StrPath) -> Path:
@@ -85,10 +97,10 @@ def video_file(path: StrPath) -> Path:
     return file.absolute()
 
 
-def _text(path: str, outcome: Outcome) -> Text:
+def _text(path: str, file: Path, outcome: Outcome, filters: Filters, whole_blocks: bool) -> Text:
     result, video_id = outcome.result, next(video_ids(outcome.fingerprint, path))
-    info = next(iter(outcome.programmes), None)
-    clocks = {video_id: (info.timecode, info.timecode_rate)} if info and info.timecode else {}
-    lines = with_timecodes(with_blocks(lines_table(video_id, path, result.lines), result.blocks).lines, clocks)
+    video = outcome.described(Video(video_id, path, "ok"))
+    grouped = with_blocks(lines_table(video_id, path, result.lines), result.blocks)
+    rows = Batch(*selected(grouped, [video], filters, whole_blocks), {video_id: (video, file)})
     complete = all(failure.cause == "damage" for failure in result.failures)
-    return Text(path, lines, result.problem, result.failed, complete)
+    return Text(path, rows, result.problem, result.failed, complete)

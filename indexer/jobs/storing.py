@@ -94,10 +94,7 @@ class Storing:
         content = outcome.fingerprint or fingerprints(self._archive, [file])[0]
         row = Video(self._identify(work, content), file.path, "failed", fingerprint=content)
         row = row._replace(size=file.size, mtime_ns=file.mtime_ns, settings=self._writer.manifest.settings)
-        for info in outcome.programmes[:1]:
-            row = row._replace(duration=info.duration, width=info.width, height=info.height, codec=info.codec)
-            row = row._replace(frame_rate=info.frame_rate, timecode=info.timecode, timecode_rate=info.timecode_rate)
-        return _with_failures(row, outcome.result)._replace(indexed_at=time.time_ns() // 1000)
+        return _with_failures(outcome.described(row), outcome.result)._replace(indexed_at=time.time_ns() // 1000)
 
     def _identify(self, work: Work, content: str | None) -> str:
         """An id comes from a file's content and its first path, and stays for as long as the content does."""

@@ -14,6 +14,7 @@ from indexer.line import BOX_AFTER_SECONDS
 from indexer.ocr import crops, load_engine, read_crop
 from indexer.pipeline.records import Chunk, Piece, Span, left_out
 from indexer.pipeline.stopwatch import Stopwatch
+from indexer.pipeline.ticks import worth_reading
 from indexer.readings import Reading
 from indexer.settings import Analysis
 from indexer.versions import engine_version
@@ -54,7 +55,7 @@ def analyse_chunk(path: Path, span: Span, analysis: Analysis, pulse: Callable[[]
     warm_up(analysis)
     chunk, watch = Chunk(span), Stopwatch()
     try:
-        for sighting, size in _sightings(path, chunk, analysis, watch, pulse):
+        for sighting, size in worth_reading(_sightings(path, chunk, analysis, watch, pulse), chunk.lines):
             with watch("verify"):
                 verified = _verified(sighting, analysis)
             if verified:

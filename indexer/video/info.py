@@ -55,6 +55,8 @@ class Part:
     pixel_aspect: float | None
     """The container's, where it overrides the codec's."""
     transparent: bool
+    title: str | None = None
+    recorded_at: int | None = None
 
     shift: float = 0.0
     """When the stream's first frame would be shown. Before `start`, if another track is read until then."""
@@ -90,6 +92,9 @@ class VideoInfo:
     """Frames that the timecode counts in a second, which may be fewer than the video has."""
     programme: int | None = None
     """Its number, in a file that has several."""
+    title: str | None = None
+    recorded_at: int | None = None
+    """From the file's tags, like `title`. Microseconds since 1970."""
 
     still: bool = False
     """An image file, read as one frame that lasts a second."""

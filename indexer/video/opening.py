@@ -18,6 +18,7 @@ from indexer.video.clock import retimed, tick
 from indexer.video.container import BROADCAST_FORMATS, RAW_FORMATS, decoder_of, format_of, packets, select_stream
 from indexer.video.frame import display_size
 from indexer.video.info import MAX_VIDEO_PIXELS, Part, Section
+from indexer.video.tags import recording_date_in, title_in
 from indexer.video.timecode import first_timecode
 from indexer.video.transparency import is_transparent
 
@@ -61,6 +62,7 @@ def describe(path: Path, section: Section, container: InputContainer, index: int
     aspect = float(stream.sample_aspect_ratio or 1)
     width, height = display_size(first.width, first.height, aspect, turns)
     timecode, timecode_rate = first_timecode(path, section, stream, first, rate) or (None, None)
+    tags = stream.metadata if format_of(container) == "ogg" else container.metadata  # Ogg's belong to its streams
     return Part(
         section=section,
         stream=index,
@@ -78,6 +80,8 @@ def describe(path: Path, section: Section, container: InputContainer, index: int
         mirrored=mirrored,
         pixel_aspect=None if aspect == float(decoder.sample_aspect_ratio or 1) else aspect,
         transparent=is_transparent(chain(frames, later)),
+        title=title_in(tags),
+        recorded_at=recording_date_in(tags),
     )
 
 

@@ -74,5 +74,7 @@ def _summary(parts: list[Part], programme: int | None) -> VideoInfo:
         seekable=len(parts) == 1 and first.seekable,
         timecode_rate=first.timecode_rate,
         programme=programme,
+        title=first.title,
+        recorded_at=first.recorded_at,
         parts=tuple(parts),
     )

@@ -25,6 +25,8 @@ class Cell:
     end: float
     lines: list[int]
     wanders: bool = False
+    borrowed: bool = False
+    """Its lines belong to an earlier block, and stayed on screen to be read with this one too."""
 
     @property
     def duration(self) -> float:

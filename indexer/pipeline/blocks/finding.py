@@ -1,7 +1,7 @@
 """The steps from lines to blocks: clocks and tickers first, then stacks, their kinds and their fields."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
@@ -10,19 +10,24 @@ from indexer.block import Block, Field, Kind
 from indexer.line import Line
 from indexer.pipeline.blocks.cells import Cell, box_of, cell_of, steadied
 from indexer.pipeline.blocks.clocks import clocks_among
+from indexer.pipeline.blocks.fields import Entry, entries_of, name_fields
+from indexer.pipeline.blocks.kinds import WHOLE_CARDS, Card, cards_of, kinds_of
+from indexer.pipeline.blocks.model import Model, shipped_model
 from indexer.pipeline.blocks.rolls import rolls_of
-from indexer.pipeline.blocks.stacks import stacks_of
+from indexer.pipeline.blocks.stacks import Stack, shared_out, stacks_of
 from indexer.vision.box import Box
 
 TOGETHER_SECONDS = 0.25
 """Blocks that start this close together are read from the top down."""
+BUILT_UP_SECONDS = 0.6
+"""Cards of a slate or of credits that end this close together are one."""
 
 
 class Unit(NamedTuple):
     """A block, before it is measured."""
 
     kind: Kind
-    lines: list[int]
+    cells: list[Cell]
     texts: list[str]
     fields: Sequence[Field] = ()
 
@@ -34,44 +39,122 @@ def find_blocks(lines: Sequence[Line]) -> list[Block]:
         programmes[line.programme or 0].append(number)
     blocks: list[Block] = []
     for _, numbers in sorted(programmes.items()):
-        units = _units([lines[number] for number in numbers])
-        blocks += _in_reading_order([_block(unit, [numbers[n] for n in unit.lines], lines) for unit in units])
+        own = [lines[number] for number in numbers]
+        blocks += _in_reading_order(_blocks(_units(own, shipped_model()), numbers, own))
     return blocks
 
 
-def _units(lines: Sequence[Line]) -> Iterator[Unit]:
+def _units(lines: Sequence[Line], model: Model) -> Iterator[Unit]:
     ticks: set[int] = set()
     for clock in clocks_among(lines):
         ticks.update(clock.numbers)
-        yield _clock(clock.numbers, clock.ticks[0].text, clock.ticks[-1].text)
-    cells: dict[str, list[Cell]] = {"static": [], "roll": []}
+        yield _clock([cell_of(n, lines[n]) for n in clock.numbers], clock.ticks[0].text, clock.ticks[-1].text)
     for number, line in enumerate(lines):
         if line.last_text:
-            yield _clock([number], line.text, line.last_text)
+            yield _clock([cell_of(number, line)], line.text, line.last_text)
         elif line.motion == "crawl":
-            yield Unit("ticker", [number], [cell_of(number, line).text])
-        elif number not in ticks:
+            yield Unit("ticker", [item := cell_of(number, line)], [item.text])
+    cards = laid_out(lines, ticks)
+    kinds = kinds_of(cards, model)
+    pages: dict[Kind, list[list[Stack]]] = {kind: [] for kind in WHOLE_CARDS}
+    for card in cards:
+        by_kind = defaultdict(list)
+        for stack in card.stacks:
+            by_kind[kinds[stack]].append(stack)
+        for kind, stacks in by_kind.items():
+            if card.rolling and kind == "credits":
+                yield from _stretches(stacks, model)
+            elif kind in pages:
+                _add_to_page(pages[kind], stacks)
+            elif kind == "subtitle":
+                yield _plain(kind, sorted(stacks, key=lambda stack: stack.box.top))
+            else:
+                yield from (_name(stack, model) if kind == "name" else _plain(kind, [stack]) for stack in stacks)
+    for kind, of_kind in pages.items():
+        for stacks in of_kind:
+            yield from _page(kind, stacks, model)
+
+
+def laid_out(lines: Sequence[Line], ticks: Container[int] = ()) -> list[Card]:
+    """The still and the rolling lines, but for clocks, as cards in the order of their starts."""
+    cells: defaultdict[str, list[Cell]] = defaultdict(list)
+    for number, line in enumerate(lines):
+        if number not in ticks and not line.last_text:
             cells[line.motion].append(cell_of(number, line))
-    stacks = stacks_of(steadied(cells["static"]))
-    stacks += [stack for roll in rolls_of(cells["roll"]) for stack in stacks_of(roll, rolling=True)]
-    for stack in stacks:
-        yield Unit("other", [number for cell in stack.cells for number in cell.lines], stack.texts)
+    cards = cards_of(stacks_of(shared_out(steadied(cells["static"]))))
+    cards += [Card(stacks_of(roll, rolling=True), rolling=True) for roll in rolls_of(cells["roll"])]
+    return sorted(cards, key=lambda card: card.stacks[0].start)
 
 
-def _clock(numbers: list[int], first: str | None, last: str | None) -> Unit:
-    return Unit("clock", numbers, [first or ""], [("first", first or ""), ("last", last or "")])
+def _add_to_page(pages: list[list[Stack]], stacks: list[Stack]) -> None:
+    """A slate or a card that is typed or built up comes as several cards, each beside what is there already."""
+    start, end = min(stack.start for stack in stacks), max(stack.end for stack in stacks)
+    if pages and abs(pages[-1][0].end - end) < min(end - start, BUILT_UP_SECONDS):
+        pages[-1] += stacks
+    else:
+        pages.append(stacks)
 
 
-def _block(unit: Unit, numbers: list[int], lines: Sequence[Line]) -> Block:
-    own = [lines[number] for number in numbers]
-    box = reduce(Box.joined, map(box_of, own))
-    times = min(line.start for line in own), max(line.end for line in own)
-    text, first = "\n".join(unit.texts) or None, own[0]
-    place = box.left, box.top, box.width, box.height
-    return Block(*times, *place, unit.kind, text, list(unit.fields), first.motion, first.programme, numbers)
+def _stretches(stacks: list[Stack], model: Model) -> Iterator[Unit]:
+    """A roll is cut between its entries, so that each credit has its own time."""
+    entries = entries_of(_read(stacks), "credits", model)
+    last = {cell.lines[0]: n for n, entry in enumerate(entries) for cell in entry.cells}
+    first = reach = 0
+    for n, entry in enumerate(entries):
+        reach = max(reach, *(last[cell.lines[0]] for cell in entry.cells))
+        if n == reach:  # no line is shared with an entry to come
+            yield _listing("credits", entries[first : n + 1], [])
+            first = n + 1
+    yield from (Unit("credits", [cell], []) for cell in _unread(stacks))
 
 
-def _in_reading_order(blocks: list[Block]) -> list[Block]:
+def _page(kind: Kind, stacks: list[Stack], model: Model) -> Iterator[Unit]:
+    unit = _listing(kind, entries_of(_read(stacks), kind, model), _unread(stacks))
+    if kind == "credits" and (not unit.fields or len(unit.texts) < 2):  # it credits nobody with anything
+        yield from (_plain("other", [stack]) for stack in stacks)
+    else:
+        yield unit
+
+
+def _listing(kind: Kind, entries: Sequence[Entry], unread: list[Cell]) -> Unit:
+    cells = [cell for entry in entries for cell in entry.cells]
+    texts = [text for entry in entries for text in entry.texts(kind)]
+    return Unit(kind, cells + unread, texts, [field for entry in entries for field in entry.fields(kind)])
+
+
+def _name(stack: Stack, model: Model) -> Unit:
+    return _plain("name", [stack])._replace(fields=name_fields(_read([stack]), model))
+
+
+def _plain(kind: Kind, stacks: Sequence[Stack]) -> Unit:
+    cells = [cell for stack in stacks for cell in stack.cells]
+    return Unit(kind, cells, [text for stack in stacks for text in stack.texts])
+
+
+def _read(stacks: Sequence[Stack]) -> list[Cell]:
+    return [cell for stack in stacks for cell in stack.cells if cell.text]
+
+
+def _unread(stacks: Sequence[Stack]) -> list[Cell]:
+    return [cell for stack in stacks for cell in stack.cells if not cell.text]
+
+
+def _clock(ticks: list[Cell], first: str | None, last: str | None) -> Unit:
+    return Unit("clock", ticks, [first or ""], [("first", first or ""), ("last", last or "")])
+
+
+def _blocks(units: Iterable[Unit], numbers: list[int], lines: Sequence[Line]) -> Iterator[Block]:
+    """`numbers` are those of a programme's `lines` among the video's."""
+    for kind, cells, texts, fields in units:
+        if own := list(dict.fromkeys(n for cell in cells if not cell.borrowed for n in cell.lines)):
+            box = reduce(Box.joined, (box_of(lines[n]) for cell in cells for n in cell.lines))
+            times = min(cell.start for cell in cells), max(cell.end for cell in cells)
+            place, first = (box.left, box.top, box.width, box.height), lines[own[0]]
+            text, held = "\n".join(texts) or None, [numbers[n] for n in own]
+            yield Block(*times, *place, kind, text, list(fields), first.motion, first.programme, held)
+
+
+def _in_reading_order(blocks: Iterable[Block]) -> list[Block]:
     """By time. Those that appear together go from the top down, and if level, from left to right."""
     blocks = sorted(blocks, key=lambda block: block.start)
     turns = _runs([block.start for block in blocks], [TOGETHER_SECONDS] * len(blocks))

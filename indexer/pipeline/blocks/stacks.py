@@ -1,8 +1,10 @@
 """Which lines stand together: pieces side by side make a row, and rows one under the other a stack."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from heapq import heappop, heappush
+from itertools import pairwise
 
 from indexer.pipeline.blocks.cells import Cell, around, is_right_to_left
 from indexer.vision.box import Box
@@ -16,6 +18,8 @@ TOGETHER_SHARE = 0.5
 """Lines are shown together if they share this much of their joint time."""
 BUILT_UP_SHARE, SAME_END_SECONDS = 0.2, 0.3
 """Or this much, if they leave together: a caption may be built up line by line."""
+MOST_TURNS, TURN_GAP_SECONDS = 6, 0.6
+"""A line is shared by at most this many others that take turns beside it, and that follow each other this closely."""
 CELL_SHARES = (0.25, 0.1)
 
 Misfit = Callable[[Cell, Cell], float | None]
@@ -51,6 +55,25 @@ def stacks_of(cells: Sequence[Cell], rolling: bool = False) -> list[Stack]:
         rows[whole] = row
     stacks = [Stack.of([rows[whole] for whole in chain]) for chain in _chains(list(rows), _under, rolling)]
     return sorted(stacks, key=lambda stack: stack.start)
+
+
+def shared_out(cells: Sequence[Cell]) -> list[Cell]:
+    """A role may stay while its names change, or one line of a subtitle. Each turn gets a copy of what stays."""
+    beside: defaultdict[tuple[Cell, bool], list[Cell]] = defaultdict(list)
+    for pair in _near_pairs(cells, rolling=False):
+        brief, lasting = sorted(pair, key=lambda cell: cell.duration)
+        if brief.text and lasting.text and lasting.duration - brief.duration > TURN_GAP_SECONDS:
+            for below, (upper, lower) in enumerate([(brief, lasting), (lasting, brief)]):
+                if _under(upper, lower) is not None:
+                    beside[lasting, bool(below)].append(brief)
+    copies = {}
+    for (cell, _), turns in beside.items():
+        turns.sort(key=lambda turn: turn.start)
+        times = [cell.start, *(time for turn in turns for time in (turn.start, turn.end)), cell.end]
+        gaps = list(pairwise(times))[::2]
+        if 1 < len(turns) <= MOST_TURNS and all(abs(b - a) <= TURN_GAP_SECONDS for a, b in gaps):
+            copies[cell] = [replace(cell, start=t.start, end=t.end, borrowed=t is not turns[0]) for t in turns]
+    return [copy for cell in cells for copy in copies.get(cell, [cell])]
 
 
 def time_in_common(a: Cell | Stack, b: Cell | Stack) -> float:
