@@ -16,14 +16,14 @@ def scenery(size=(640, 360), seed=0):
 
 def draw(picture, text, at=(40, 280), size=28, fill=255, outline=0, font=None):
     """A copy of a grey picture with `text` on it; `at` is the top left corner."""
-    image = Image.fromarray(picture)
+    image = Image.fromarray(picture.copy())
     face = ImageFont.truetype(font, size) if font else ImageFont.load_default(size)
     ImageDraw.Draw(image).text(at, text, fill=fill, font=face, stroke_width=outline, stroke_fill=0)
     return np.array(image)
 
 
 def encode(path, paint, seconds, rate=25, codec="libx264", options=None, clock=0, times=None, **container):
-    """Write `paint(time)`, a grey picture, for each frame. `times` replaces the even frame times."""
+    """Write `paint(time)`, a grey or RGB picture, for each frame. `times` replaces the even frame times."""
     path.parent.mkdir(parents=True, exist_ok=True)
     times = times or [n / rate for n in range(round(seconds * rate))]
     if options is None:
@@ -31,10 +31,10 @@ def encode(path, paint, seconds, rate=25, codec="libx264", options=None, clock=0
     with av.open(str(path), "w", **container) as output:
         stream = output.add_stream(codec, rate=rate, options=options)
         encoder = stream.codec_context
-        encoder.height, encoder.width = paint(0).shape
+        encoder.height, encoder.width, *colours = paint(0).shape
         encoder.pix_fmt, encoder.thread_count = "yuv420p", 1
         for time in times:
-            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(paint(time)), format="gray")
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(paint(time)), format="rgb24" if colours else "gray")
             frame.pts, frame.time_base = round((clock + time) * rate), Fraction(1, rate)
             output.mux(stream.encode(frame))
         output.mux(stream.encode())

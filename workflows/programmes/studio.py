@@ -99,7 +99,7 @@ class Programme:
         self.labels.append({"text": text, **times, "motion": motion, "box": box})
 
     def frame(self, picture: np.ndarray, time: float) -> np.ndarray:
-        image = Image.fromarray(picture)
+        image = Image.fromarray(picture.copy())
         for layer in self.layers:
             if layer.start <= time < layer.end:
                 layer.paste(image, time)
