@@ -19,6 +19,7 @@ from indexer.pipeline.records import Chunk, Result, Span, left_out, spans
 from indexer.progress import Progress
 from indexer.remote import Location
 from indexer.settings import Analysis
+from indexer.store import Video
 from indexer.video.info import VideoInfo
 
 if TYPE_CHECKING:
@@ -56,6 +57,21 @@ class Videos(NamedTuple):
     done: Callable[[int, Outcome], None]
     label: Callable[[int, str], Label | None] = lambda number, fingerprint: None
     """What to call a video in its rows, if a worker may make those."""
+
+    def described(self, video: Video) -> Video:
+        """A row of `videos` with what the probe has learnt, of the first programme."""
+        names = (
+            "duration",
+            "width",
+            "height",
+            "codec",
+            "frame_rate",
+            "timecode",
+            "timecode_rate",
+            "title",
+            "recorded_at",
+        )
+        return video._replace(**{name: getattr(info, name) for info in self.programmes[:1] for name in names})
 
 
 @dataclass
