@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 SLOW_SHARE_BYTES_A_SECOND = 5e6
 """Probing a stream that has no index reads all of it, which must not look like a hang."""
+_PROBED = ("duration", "width", "height", "codec", "frame_rate", "timecode", "timecode_rate", "title", "recorded_at")
 
 
 class Source(NamedTuple):
@@ -48,6 +49,10 @@ class Outcome(NamedTuple):
     images: Sequence[bytes] = ()
     """The crops of `rows`."""
 
+    def described(self, video: Video) -> Video:
+        """A row of `videos` with what the probe has learnt, of the first programme."""
+        return video._replace(**{name: getattr(info, name) for info in self.programmes[:1] for name in _PROBED})
+
 
 class Videos(NamedTuple):
     """What is to be analysed, and what becomes of it. Each video is known by its number."""
@@ -57,21 +62,6 @@ class Videos(NamedTuple):
     done: Callable[[int, Outcome], None]
     label: Callable[[int, str], Label | None] = lambda number, fingerprint: None
     """What to call a video in its rows, if a worker may make those."""
-
-    def described(self, video: Video) -> Video:
-        """A row of `videos` with what the probe has learnt, of the first programme."""
-        names = (
-            "duration",
-            "width",
-            "height",
-            "codec",
-            "frame_rate",
-            "timecode",
-            "timecode_rate",
-            "title",
-            "recorded_at",
-        )
-        return video._replace(**{name: getattr(info, name) for info in self.programmes[:1] for name in names})
 
 
 @dataclass

@@ -102,7 +102,8 @@ class Writer:
         if replaces:
             self.remove(replaces)
         self.drop_strays(video.video_id)
-        texts, engines = rows.lines.select(["text", "ocr_engine"]).to_pydict().values() if rows else ([], [])
+        texts: list[str | None] = rows.lines["text"].to_pylist() if rows else []
+        engines: list[str | None] = rows.lines["ocr_engine"].to_pylist() if rows else []
         video = video._replace(
             lines=len(images),
             unread=engines.count(None),
