@@ -5,6 +5,8 @@ from functools import lru_cache
 
 from indexer.errors import UsageError
 
+_DAY_SECONDS = 86400
+
 
 def parse_time(time: float | str | None) -> float | None:
     """Seconds, from 90, "90.5", "1:30" or "1:02:03.5"."""
@@ -37,6 +39,21 @@ def timecode_at(seconds: float, first: str | None, frame_rate: float | None) -> 
     frame += skipped * (9 * tens + max(within - skipped, 0) // (60 * per_second - skipped))
     second, frame = divmod(frame, per_second)
     return f"{second // 3600 % 24:02}:{second // 60 % 60:02}:{second % 60:02}{';' if skipped else ':'}{frame:02}"
+
+
+def is_timecode(text: str) -> bool:
+    return bool(re.fullmatch(r"\d\d?(?:[:;][0-5]\d){2}[:;]\d\d\d?", text.strip()))
+
+
+@lru_cache(maxsize=1024)
+def seconds_at(timecode: str, first: str | None, frame_rate: float | None) -> float:
+    """When a video shows a timecode; negative if that is before it. One without timecodes counts from zero."""
+    first, rate = first or "00:00:00:00", max(frame_rate or 25.0, 1)
+    # Whether frame numbers are dropped is the video's affair, whichever sign was typed.
+    asked = _counting(re.sub(r"[:;](?=\d+$)", ";" if ";" in first else ":", timecode), round(rate))
+    begins = _counting(first, round(rate))
+    seconds = ((asked[0] if asked else 0) - (begins[0] if begins else 0)) / rate
+    return seconds + _DAY_SECONDS if seconds < -_DAY_SECONDS * 3 / 4 else seconds  # it runs past midnight
 
 
 @lru_cache(maxsize=1024)

@@ -100,6 +100,7 @@ def make_index(folder: Path, shards: int) -> None:
                 "tried_by": pa.repeat("ppocr", size),
                 "script": pa.repeat("Latn", size),
                 **dict.fromkeys(("programme", "wanders", "last_text"), pa.nulls(size)),
+                **dict.fromkeys(("correction", "machine_text", "given_kind"), pa.nulls(size)),
                 "block_id": [f"{ids[n // LINES_OF_A_VIDEO]}-b{n % LINES_OF_A_VIDEO:06}" for n in head.tolist()],
                 "kind": pa.repeat("other", size),
                 "reading_order": row % LINES_OF_A_VIDEO,

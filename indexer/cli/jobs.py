@@ -1,4 +1,4 @@
-"""The commands that fill an index and report on it: run, ocr and status."""
+"""The commands that fill an index and report on it: run, ocr, status and correct."""
 
 import json
 from dataclasses import asdict
@@ -103,6 +103,31 @@ def status(as_json: bool, **given: Any) -> None:
     _finish(report, as_json, _status(report), ok=True)
 
 
+@click.command()
+@click.argument("file", metavar="FILE.csv")
+@_index
+@options.config
+@click.option("--dry-run", is_flag=True, help="List what would be changed, and change nothing.")
+@_json
+def correct(as_json: bool, **given: Any) -> None:
+    """Take in the edits of a CSV file that `indexer export` wrote.
+
+    Change a row's text or kind. An emptied text, or the kind `not text`, marks a row as not text.
+    The exit code is 1 if a row is refused; the others are still taken in.
+    """
+    options.tune(given["config"])
+    from indexer.jobs.correct import correct
+
+    report = correct(**given)
+    done = f"{'Would make' if given['dry_run'] else 'Made'} {_count(len(report.changed), 'correction')}."
+    rest = _tally(
+        {"refused": len(report.refused), "reformatted by the spreadsheet and left alone": len(report.retyped)}
+    )
+    waits = "A run is writing to the index, so they show from its next commit." * report.waiting
+    notes = [f"Refused: {note}" for note in report.refused] + [f"Left alone: {note}" for note in report.retyped[:10]]
+    _finish(report, as_json, [*report.changed, *notes, f"{done} {rest}".strip(), waits], not report.refused)
+
+
 def _finish(result: Any, as_json: bool, lines: list[str], ok: bool) -> None:
     click.echo(json.dumps(asdict(result), default=str) if as_json else "\n".join(map(printable, filter(None, lines))))
     click.get_current_context().exit(0 if ok else 1)
@@ -149,6 +174,13 @@ def _status(report: "Status") -> list[str]:
     }
     if report.redo_left:
         rows["Left to redo"] = f"{_count(report.redo_left, 'video')} (indexer run --redo)"
+    corrections = {
+        "in force": report.corrections,
+        "without a line": report.unplaced_corrections,
+        "waiting for a commit": report.waiting_corrections,
+    }
+    if any(corrections.values()):
+        rows["Corrections"] = _tally(corrections).rstrip(".")
     problems = [
         f"{problem.status:9}{problem.path}: {problem.reason}{' (will be tried again)' * problem.retry}"
         for problem in report.problems
@@ -171,4 +203,4 @@ def _span(seconds: float) -> str:
     return f"{seconds / 60:.1f} min" if seconds < 6000 else f"{seconds / 3600:,.1f} h"
 
 
-COMMANDS: list[click.Command] = [run, ocr, status]
+COMMANDS: list[click.Command] = [run, ocr, status, correct]

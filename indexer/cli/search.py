@@ -3,19 +3,22 @@
 import sys
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from indexer.cli import options
 from indexer.errors import printable
 
+if TYPE_CHECKING:
+    from indexer.search.misses import Miss
+
 _index = click.option("--index", type=Path, default="index", show_default=True, metavar="DIR", help="The index.")
 _filters = options.together(
     click.option("--exact", is_flag=True, help="Forgive no misreading. Case and accents are still ignored."),
     click.option("--path", multiple=True, metavar="PATTERN", help="Only these files or folders. May be repeated."),
     options.kind,
-    click.option("--from", "start", metavar="TIME", help="Only what is on screen after this time, as 90 or 1:30."),
+    click.option("--from", "start", metavar="TIME", help="Only what is on screen after this: 90, 1:30 or a timecode."),
     click.option("--to", "end", metavar="TIME", help="Only what is on screen before this time."),
     click.option(
         "--motion", multiple=True, type=click.Choice(["static", "crawl", "roll"]), help="Only text that moves so."
@@ -35,30 +38,49 @@ def search(words: tuple[str, ...], index: Path, exact: bool, limit: int, as_json
 
     Case, accents, a wrong letter and lost spaces are forgiven; numbers must be right.
     Double quotes make a phrase: indexer search '"prime minister"' 1984
+    OR in capitals takes either of two words: indexer search biden OR haley
     """
     from indexer.export.formats import as_jsonl
     from indexer.search.catalogue import counted
+    from indexer.search.misses import explain_miss
     from indexer.search.query import parse_filters, parse_query
     from indexer.search.searcher import Searcher
 
-    hits = Searcher(index).find(parse_query(" ".join(words), exact), parse_filters(**filters))
+    searcher, asked = Searcher(index), (parse_query(" ".join(words), exact), parse_filters(**filters))
+    hits = searcher.find(*asked)
+    closest = None
+    if not len(hits):
+        miss = explain_miss(searcher, *asked)
+        closest = None if as_json else miss.closest  # a program could not tell them from hits
+        click.echo(_no_hits(miss, bool(closest)), err=True)
+        hits = closest or hits
     best = hits.best(limit)
     batches = (best[n : n + 10_000] for n in range(0, len(best), 10_000))
     if as_json:
         sys.stdout.buffer.writelines(as_jsonl(map(hits.table, batches)))
     else:
         for numbers in batches:
-            _print_hits(hits.rows(numbers))
+            _print_hits(hits.rows(numbers), bool(closest))
     sys.stdout.flush()
     if len(best) < len(hits):
-        click.echo(f"The best {len(best):,} of {counted(len(hits), 'hit')}; --limit 0 shows all.", err=True)
-    elif not len(hits):
-        click.echo("No hits.", err=True)
+        click.echo(
+            f"The best {len(best):,} of {counted(len(hits), 'line' if closest else 'hit')}; --limit 0 shows all.",
+            err=True,
+        )
     if notice := hits.catalogue.notice():
         click.echo(notice, err=True)
 
 
-def _print_hits(rows: list[dict[str, Any]]) -> None:
+def _no_hits(miss: "Miss", shows_closest: bool) -> str:
+    named = " and ".join("--min-confidence" if name == "confidence" else f"--{name}" for name in miss.filters)
+    if miss.no_such_path:
+        return "No hits: --path matches no file of the index."
+    if miss.filters:
+        return f"No hits. Without {named}, there would be {miss.hidden:,}."
+    return "No hits." + " These lines come closest, but each lacks some of the words:" * shows_closest
+
+
+def _print_hits(rows: list[dict[str, Any]], closest: bool) -> None:
     from indexer.export.formats import source_name
     from indexer.times import clock
 
@@ -74,6 +96,7 @@ def _print_hits(rows: list[dict[str, Any]]) -> None:
             for line in row["lines"]
         )
         cells = [
+            *["(closest)"] * closest,
             click.style(source.ljust(width), "cyan"),
             f"{clock(row['start'])}-{clock(row['end'])}",
             *([click.style(f"TC {row['timecode']}" if row["timecode"] else " " * 14, dim=True)] if timecodes else []),
@@ -110,11 +133,14 @@ def export(output: str, **given: Any) -> None:
 @_index
 @click.option("--host", default="127.0.0.1", show_default=True, help="Any other address opens it to all who reach it.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes any free port.")
-def serve(index: Path, host: str, port: int) -> None:
+@click.option("--edit", is_flag=True, help="Allow corrections, by whoever has the address that is printed.")
+def serve(index: Path, host: str, port: int, edit: bool) -> None:
     """Search, look and play in a browser."""
     from indexer.web import server
 
-    server.serve(index, host=host, port=port, ready=lambda url: click.echo(f"Serving {url} (Ctrl-C stops it)"))
+    server.serve(
+        index, host=host, port=port, edit=edit, ready=lambda url: click.echo(f"Serving {url} (Ctrl-C stops it)")
+    )
 
 
 COMMANDS: list[click.Command] = [search, export, serve]

@@ -60,8 +60,8 @@ def export(
 
 class _Selection:
     def __init__(self, searcher: Searcher, query: Query | None, filters: Filters):
-        self._index, self._filters = searcher.index, filters
         self.catalogue = searcher.catalogue()
+        self._index, self._filters = searcher.index, self.catalogue.timed(filters)
         self._hits = searcher.find(query, filters) if query else None
 
     def tables(self) -> Iterator[pa.Table]:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from indexer.errors import printable
+from indexer.store.checks import with_checks
 from indexer.times import precise_clock
 
 Cue = tuple[float, float, str]
@@ -30,7 +31,7 @@ def as_csv(tables: Iterable[pa.Table]) -> Iterator[bytes]:
 
     yield "\ufeff".encode()  # tells Excel that this is UTF-8
     for number, table in enumerate(tables):
-        table = table.drop_columns("keywords")
+        table = with_checks(table.drop_columns("keywords"))
         cells = [
             pc.replace_substring_regex(column, _CELL_START + _FORMULA, r"\1'\2")
             if column.type == pa.string()

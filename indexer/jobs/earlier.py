@@ -11,6 +11,7 @@ from indexer.arrays import Array
 from indexer.line import Line
 from indexer.readings import better
 from indexer.store import Index, Video
+from indexer.store.corrections import MARKS, as_machine_read
 from indexer.store.rows import LINE_COLUMNS
 from indexer.store.shards import read_shard, shard_path
 from indexer.store.writer import Writer
@@ -70,8 +71,9 @@ class EarlierRows:
             return []
         state = path, self._writer.manifest.commit
         if not self._shard or self._shard[0] != state:  # videos that were stored together are mostly redone together
-            self._shard = state, read_shard(path, ["line_id", "video_id", *LINE_COLUMNS])
-        rows = self._shard[1].filter(pc.equal(self._shard[1]["video_id"], video.video_id)).drop_columns("video_id")
+            self._shard = state, as_machine_read(read_shard(path, ["line_id", "video_id", *LINE_COLUMNS, *MARKS]))
+        rows = self._shard[1].filter(pc.equal(self._shard[1]["video_id"], video.video_id))
+        rows = rows.select(["line_id", *LINE_COLUMNS])
         return [(row.pop("line_id"), Line(image=b"", **row)) for row in rows.to_pylist()]
 
     def _images(self, video: Video, line_ids: Sequence[str]) -> dict[str, bytes]:

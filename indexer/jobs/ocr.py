@@ -19,6 +19,7 @@ from indexer.progress import Progress, say
 from indexer.readings import Reading, better
 from indexer.settings import Analysis, Settings, StrPath, load_settings
 from indexer.store import Index, Video
+from indexer.store.corrections import MARKS, as_machine_read
 from indexer.store.reconcile import reconcile
 from indexer.store.shards import read_shard, shard_path
 from indexer.store.writer import Writer, open_writer
@@ -137,7 +138,8 @@ def _batches(index: Path, videos: Collection[Video], wanted: Callable[[Reading],
 
 def _by_video(shard: Path) -> defaultdict[str, list[_Crop]]:
     lines = defaultdict(list)
-    columns = read_shard(shard, ["line_id", "video_id", *Reading._fields]).columns if shard.exists() else []
+    names = ["line_id", "video_id", *Reading._fields]
+    columns = as_machine_read(read_shard(shard, [*names, *MARKS])).select(names).columns if shard.exists() else []
     for line_id, video_id, *reading in zip(*(column.to_pylist() for column in columns), strict=True):
         lines[video_id].append(_Crop(line_id, video_id, Reading(*reading)))
     return lines

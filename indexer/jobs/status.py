@@ -11,7 +11,8 @@ from indexer.archive.safety import check_archive
 from indexer.errors import IndexerError
 from indexer.jobs.plan import survey
 from indexer.settings import Settings, StrPath, load_settings
-from indexer.store import Index, Video, matcher
+from indexer.store import Index, Video, inbox, matcher
+from indexer.store.corrections import read_corrections, unplaced
 from indexer.store.rows import as_videos
 
 
@@ -45,6 +46,12 @@ class Status:
     redo_left: int
     last_indexed: datetime | None
     problems: list[Problem]
+    corrections: int
+    """Those that are on a line."""
+    unplaced_corrections: int
+    """Those that find no line since their video was indexed again."""
+    waiting_corrections: int
+    """Those that the next commit takes in."""
 
 
 def status(index: StrPath | None = None, *, config: StrPath | None = None) -> Status:
@@ -57,6 +64,7 @@ def status(index: StrPath | None = None, *, config: StrPath | None = None) -> St
     counts = Counter(video.status for video in videos)
     problems = [_problem(video) for video in videos if video.status != "ok"]
     problems += [Problem(path, "unlisted", reason, True) for path, reason in manifest.unlisted.items()]
+    corrections = read_corrections(stored.folder)
     return Status(
         index=stored.folder,
         archive=stored.archive,
@@ -71,6 +79,9 @@ def status(index: StrPath | None = None, *, config: StrPath | None = None) -> St
         redo_left=sum(video.redo for video in videos if video.status != "missing"),
         last_indexed=datetime.fromtimestamp(latest // 10**6, UTC) if latest else None,
         problems=sorted(problems, key=lambda problem: (problem.status, problem.path)),
+        corrections=sum(bool(each.line_id) and each.replaced_at is None for each in corrections),
+        unplaced_corrections=len(unplaced(corrections, {video.video_id for video in videos})),
+        waiting_corrections=sum(map(len, inbox.waiting(stored.folder).values())),
     )
 
 

@@ -1,6 +1,7 @@
 """What searches and exports need to know of the videos."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -8,11 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from indexer.search.columns import scalar, strings
+from indexer.search.query import Bound, Filters
 from indexer.store import Index
-from indexer.times import timecode_at
+from indexer.times import seconds_at, timecode_at
 
-_COLUMNS = ["video_id", "status", "unread", "unreadable", "timecode", "timecode_rate"]
+_COLUMNS = ["video_id", "status", "unread", "unreadable", "timecode", "timecode_rate", "frame_rate"]
 _DETAILS = ["video_id", "path", "status", "error", "duration", "lines", "lines_shard", "crops_shard"]
+_DETAILS += ["fingerprint", "width", "height", "title", "recorded_at"]
 
 
 class Catalogue:
@@ -37,6 +40,17 @@ class Catalogue:
         videos = self._videos.filter(pc.is_in(self._videos["video_id"], pc.unique(lines["video_id"])))
         clocks = {row["video_id"]: (row["timecode"], row["timecode_rate"]) for row in videos.drop_null().to_pylist()}
         return with_timecodes(lines, clocks)
+
+    def timed(self, filters: Filters) -> Filters:
+        """The filters with each timecode as every video's own time."""
+
+        def bound(given: Bound) -> Bound:
+            if not isinstance(given, str):
+                return given
+            videos = self._videos.select(["video_id", "timecode", "timecode_rate", "frame_rate"]).to_pydict().values()
+            return {key: seconds_at(given, first, rate or own) for key, first, rate, own in zip(*videos, strict=True)}
+
+        return replace(filters, start=bound(filters.start), end=bound(filters.end))
 
     @cached_property
     def details(self) -> pa.Table:

@@ -88,6 +88,14 @@ class Hits:
                 numbers.append(offset + np.flatnonzero(matcher.segment.video[found.line] == code))
         return np.concatenate(numbers)
 
+    def starting_at(self, video_id: str, line_id: str | None) -> int | None:
+        """The number of the hit whose first line this is."""
+        numbers = self.of_video(video_id) if line_id else np.zeros(0, int)
+        for places, matcher, found in self._located(numbers):
+            if line_id in (ids := take(matcher.segment.lines.column("line_id"), found.line).to_pylist()):
+                return int(numbers[places[ids.index(line_id)]])
+        return None
+
     def times(self, numbers: Array) -> tuple[Array, Array]:
         """The starts and ends of some hits."""
         times = np.zeros((2, len(numbers)))
@@ -109,10 +117,10 @@ class Hits:
         return self.catalogue.with_timecodes(take(pa.Table.from_batches(batches, _FOUND), order))
 
     def rows(self, numbers: Array) -> list[dict[str, Any]]:
-        """The same for showing. Each also has `lines`: the id, box and marked text of every line it runs over."""
+        """The same for showing. Each also has `lines`: every line that it runs over, with its marked text."""
         rows = self.table(numbers).to_pylist()
         for places, matcher, found in self._located(numbers):
-            shown = matcher.segment.lines.select(["line_id", "text", "left", "top", "width", "height"])
+            shown = matcher.segment.lines.drop_columns("keywords")
             for place, first, last in zip(places, found.line.tolist(), found.last_line.tolist(), strict=True):
                 rows[place]["lines"] = [
                     line | {"pieces": _pieces(line["text"], matcher.marked(first + n))}

@@ -37,6 +37,27 @@ class Matches(NamedTuple):
 
 
 class Matcher:
+    """Finds a query by any of its choices."""
+
+    def __init__(self, segment: Segment, query: Query):
+        self.segment = segment
+        self._choices = [_Choice(segment, choice) for choice in (query, *query.others)]
+
+    def matches(self) -> Matches | None:
+        found = {choice: matches for choice in self._choices if (matches := choice.matches()) is not None}
+        self._choices = list(found)
+        if len(found) < 2:
+            return next(iter(found.values()), None)
+        together = Matches(*map(np.concatenate, zip(*found.values(), strict=True)))
+        kept = _least_flawed(together.line, together.flaws)
+        return Matches(*(each[kept] for each in together))
+
+    def marked(self, line: int) -> list[int]:
+        """Which of a line's keywords are part of a match."""
+        return sorted({word for choice in self._choices for word in choice.marked(line)})
+
+
+class _Choice:
     def __init__(self, segment: Segment, query: Query):
         self.segment, self.query = segment, query
         self._looked_up: dict[tuple[str, ...], Spans] = {}
@@ -62,8 +83,7 @@ class Matcher:
         finally:
             self._looked_up.clear()
 
-    def marked(self, line: int) -> list[int]:
-        """Which of a line's keywords are part of a match."""
+    def marked(self, line: int) -> set[int]:
         start, end = self.segment.first_position[line : line + 2].tolist()
         found: set[int] = set()
         for term in self._terms:
@@ -71,7 +91,7 @@ class Matcher:
             near = term.at(np.arange(max(stop - (end - start) - 4, 0), stop))
             for first, last in zip(near.first.tolist(), near.last.tolist(), strict=True):
                 found.update(range(max(first, start) - start, min(last + 1, end) - start))
-        return sorted(found)
+        return found
 
     def _phrase(self, words: range) -> Spans:
         """Where some of the query's words follow each other in one block."""

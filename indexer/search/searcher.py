@@ -55,7 +55,8 @@ class Searcher:
         self._building = threading.Lock()
 
     def find(self, query: Query, filters: Filters) -> Hits:
-        return Hits(self.segments(), self.catalogue(), query, filters)
+        catalogue = self.catalogue()
+        return Hits(self.segments(), catalogue, query, catalogue.timed(filters))
 
     def segments(self) -> list[Segment]:
         with self._building:

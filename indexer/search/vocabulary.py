@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import OSA
 
 from indexer.arrays import Array
 from indexer.scripts import letter_script, script_of
@@ -87,9 +87,8 @@ class Vocabulary(NamedTuple):
     def look_up(self, words: tuple[str, ...]) -> dict[str, dict[int, int]]:
         """For each of `words` that is here, as it is or as it looks, the numbers and costs of its spellings."""
         wanted, by_shape = _wanted(words)
-        numbers = ranges(self.signature.searchsorted(wanted), self.signature.searchsorted(wanted, "right"))
         found: dict[str, dict[int, int]] = {}
-        for number, read in self._spell(numbers):
+        for number, read in self._spell(self._signed(wanted)):
             for word in by_shape.get(shape(read), ()):
                 if _could_look_like(word, read):
                     found.setdefault(word, {})[number] = 0 if read == word else LOOK_ALIKE
@@ -98,7 +97,8 @@ class Vocabulary(NamedTuple):
     def misreadings(self, word: str, in_context: bool) -> dict[int, int]:
         """The numbers and costs of the words that are `word` with a wrong letter, or run together with others.
 
-        Three letters are too few to tell a misreading from another word, unless other words are there to confirm it.
+        Two swapped letters are one wrong one. Three letters are too few to tell a misreading from another word,
+        unless other words are there to confirm it.
         """
         letters = len(_NUMBERS.sub("", word))
         mistakes = 2 if letters >= 12 else 1 if letters >= (3 if in_context else 4) else 0
@@ -108,15 +108,21 @@ class Vocabulary(NamedTuple):
                 found[number] = cost
         if mistakes:
             whole, slack = _bits(f" {word} "), mistakes if letters > 3 else 0
-            near = np.flatnonzero(np.bitwise_count(self.signature & whole) >= whole.bit_count() - 2 * mistakes)
+            # A swap spoils three pairs. That would let through too many short words, so their swaps are looked up.
+            spoilt = 2 if mistakes == 1 else 3 * mistakes
+            near = np.flatnonzero(np.bitwise_count(self.signature & whole) >= whole.bit_count() - spoilt)
             near = near[np.abs(self.length[near].astype(int) - len(word)) <= slack]
-            near = near[np.bitwise_count(self.signature[near] & ~whole) <= 2 * mistakes]
+            near = near[np.bitwise_count(self.signature[near] & ~whole) <= spoilt]
+            near = np.concatenate([near, self._signed(_wanted(_swaps(word))[0])])
             form, digits = shape(word), _NUMBERS.findall(word)
             for number, read in self._spell(near):
-                wrong = Levenshtein.distance(form, shape(read), score_cutoff=mistakes)
+                wrong = OSA.distance(form, shape(read), score_cutoff=mistakes)
                 if 0 < wrong <= mistakes and (_NUMBERS.findall(read) == digits if digits else not read.isdigit()):
                     found[number] = WRONG_LETTER if wrong == 1 and letters > 3 else FAR_FETCHED
         return found
+
+    def _signed(self, signatures: Array) -> Array:
+        return ranges(self.signature.searchsorted(signatures), self.signature.searchsorted(signatures, "right"))
 
     def _holding(self, word: str, in_context: bool) -> Array:
         """The longer words that `word` may be a part of."""
@@ -134,6 +140,10 @@ class Vocabulary(NamedTuple):
 
     def _spell(self, numbers: Array) -> list[tuple[int, str]]:
         return list(zip(numbers.tolist(), take(self.words, numbers).to_pylist(), strict=True)) if len(numbers) else []
+
+
+def _swaps(word: str) -> tuple[str, ...]:
+    return tuple(word[:n] + word[n + 1] + word[n] + word[n + 2 :] for n in range(len(word) - 1))
 
 
 def _could_look_like(word: str, read: str) -> bool:

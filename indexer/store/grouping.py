@@ -67,10 +67,18 @@ def settled(lines: pa.Table, blocks: pa.Table, stale: Collection[str] = ()) -> G
     return Grouped(lines, pa.concat_tables([blocks, fresh.blocks], promote_options="default"))
 
 
-def read_lines(shard: Path) -> pa.Table:
-    """A shard of `lines`, with its own columns only. In format 1, its blocks are found as it is read."""
-    lines = read_shard(shard, LINES.names)
+def read_lines(shard: Path, video_ids: Collection[str] | None = None) -> pa.Table:
+    """A shard of `lines`, or some of its videos, with its own columns only. In format 1, blocks are found meanwhile."""
+    lines = _of(read_shard(shard, LINES.names), video_ids)
     return with_blocks(lines).lines if lines["block_id"].null_count else lines
+
+
+def _of(rows: pa.Table, video_ids: Collection[str] | None) -> pa.Table:
+    import pyarrow.compute as pc
+
+    return (
+        rows if video_ids is None else rows.filter(pc.is_in(rows["video_id"], pa.array(list(video_ids), pa.string())))
+    )
 
 
 def read_grouped(folder: Path, number: int, video_ids: Collection[str] | None = None) -> Grouped:
@@ -80,10 +88,7 @@ def read_grouped(folder: Path, number: int, video_ids: Collection[str] | None = 
     tables = []
     for name, schema in ("lines", LINES), ("blocks", BLOCKS):
         path = shard_path(folder, name, number)
-        rows = read_shard(path, schema.names) if path.exists() else schema.empty_table()
-        if video_ids is not None:
-            rows = rows.filter(pc.is_in(rows["video_id"], pa.array(video_ids, pa.string())))
-        tables.append(rows)
+        tables.append(_of(read_shard(path, schema.names) if path.exists() else schema.empty_table(), video_ids))
     lines, blocks = settled(*tables)
     videos = pc.unique(lines["video_id"])
 

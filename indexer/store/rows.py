@@ -2,18 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
-from typing import Any
+from typing import Any, TypeVar
 
 import pyarrow as pa
 
 from indexer.line import Line
 from indexer.scripts import script_of
-from indexer.store.schema import CROPS, LINES, VIDEOS, Video
+from indexer.store.schema import CROPS, LINES, VIDEOS, Correction, Video
 from indexer.words import keywords
 
 LINE_COLUMNS = [field.name for field in fields(Line) if field.name != "image"]
 FROM_TEXT = {"keywords": keywords, "script": script_of}
 """The columns of `lines` that follow from `text`."""
+
+Record = TypeVar("Record", Video, Correction)
 
 
 def videos_table(videos: Sequence[Video]) -> pa.Table:
@@ -21,11 +23,15 @@ def videos_table(videos: Sequence[Video]) -> pa.Table:
 
 
 def as_videos(table: pa.Table) -> list[Video]:
-    videos: list[Video] = []
-    for batch in table.select(Video._fields).to_batches():
+    return as_records(Video, table)
+
+
+def as_records(record: type[Record], table: pa.Table) -> list[Record]:
+    records: list[Record] = []
+    for batch in table.select(record._fields).to_batches():
         plain = [column.view(pa.int64()) if pa.types.is_timestamp(column.type) else column for column in batch.columns]
-        videos += map(Video._make, zip(*(column.to_pylist() for column in plain), strict=True))
-    return videos
+        records += map(record._make, zip(*(column.to_pylist() for column in plain), strict=True))
+    return records
 
 
 def lines_table(video_id: str, path: str, lines: Sequence[Line]) -> pa.Table:

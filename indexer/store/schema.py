@@ -33,6 +33,9 @@ LINES = pa.schema(
         ("block_id", pa.string()),
         ("kind", pa.string()),
         ("reading_order", pa.int32()),
+        ("correction", pa.string()),
+        ("machine_text", pa.string()),
+        ("given_kind", pa.string()),
     ]
 )
 
@@ -86,10 +89,33 @@ VIDEOS = pa.schema(
     ]
 )
 
-TABLES = {"crops": CROPS, "lines": LINES, "blocks": BLOCKS, "videos": VIDEOS, "skipped": VIDEOS}
+CORRECTIONS = pa.schema(
+    [
+        ("correction_id", pa.string()),
+        *(LINES.field(name) for name in ("video_id", "path", "line_id")),
+        ("change", pa.string()),
+        ("value", pa.string()),
+        ("machine_text", pa.string()),
+        ("earlier", pa.string()),
+        ("corrected_at", pa.timestamp("us", tz="UTC")),
+        ("replaced_at", pa.timestamp("us", tz="UTC")),
+        ("fingerprint", pa.string()),
+        *(LINES.field(name) for name in ("programme", "motion", "start", "end", "left", "top", "width", "height")),
+    ]
+)
+
+TABLES = {
+    "corrections": CORRECTIONS,
+    "crops": CROPS,
+    "lines": LINES,
+    "blocks": BLOCKS,
+    "videos": VIDEOS,
+    "skipped": VIDEOS,
+}
 """In the order of a commit. `skipped` remembers files that hold no video, so that they are opened only once."""
 
 ADDED_IN_FORMAT_2: dict[str, set[str]] = {
+    "corrections": set(),
     "crops": set(),
     "lines": set(LINES.names[LINES.names.index("tried_by") :]),
     "blocks": set(),
@@ -136,3 +162,35 @@ class Video(NamedTuple):
     title: str | None = None
     recorded_at: int | None = None
     """Microseconds since 1970."""
+
+
+class Correction(NamedTuple):
+    """One row of `corrections`, with the fields in the order of its columns."""
+
+    correction_id: str
+    video_id: str
+    path: str
+    line_id: str | None
+    """None while it finds no line."""
+    change: Literal["text", "not text", "kind"]
+    value: str | None
+    machine_text: str | None
+    earlier: str | None
+    """The text or the kind that was shown until then."""
+    corrected_at: int
+    """Microseconds since 1970."""
+    replaced_at: int | None
+    fingerprint: str | None
+    programme: int | None
+    motion: str
+    start: float
+    end: float
+    left: float
+    top: float
+    width: float
+    height: float
+
+    @property
+    def hands_back(self) -> bool:
+        """Whether it only takes an earlier correction back, and leaves the matter to the machine."""
+        return self.value is None and self.change != "not text"

@@ -57,6 +57,8 @@ def read_shard(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
 
 
 def _advice(table: str) -> str:
+    if table == "corrections":
+        return "restore it from a backup, since nothing can make it again"
     remedy = "makes it again from lines" if table == "blocks" else "indexes its videos again"
     return f"restore it, or delete it and the next run {remedy}"
 

@@ -5,21 +5,23 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
-from itertools import count, groupby
+from itertools import chain, count, groupby
 from operator import attrgetter
 from pathlib import Path
 
 import pyarrow as pa
-from filelock import FileLock, Timeout
 
 from indexer.block import Block
 from indexer.errors import IndexerError, UsageError
 from indexer.line import Line
 from indexer.readings import Reading
-from indexer.store.commit import durable, recover, transaction
+from indexer.store import inbox
+from indexer.store.commit import durable, transaction
+from indexer.store.corrections import Corrections, as_machine_read
 from indexer.store.edits import Edit, replaced_videos
-from indexer.store.grouping import settled, with_blocks
+from indexer.store.grouping import Grouped, settled, with_blocks
 from indexer.store.index import MANIFEST, Manifest
+from indexer.store.locking import locked, make_ready, try_lock
 from indexer.store.rows import as_videos, crops_table, lines_table
 from indexer.store.schema import ADDED_IN_FORMAT_2, FORMAT_VERSION, TABLES, Video
 from indexer.store.shards import list_shards, read_shard, shard_path, write_shard
@@ -32,31 +34,21 @@ CAPACITY = {"crops": 32 * 2**20, "lines": 100_000, "videos": 5_000, "skipped": 5
 
 @contextmanager
 def open_writer(folder: Path) -> Iterator["Writer"]:
-    """Hold the index's lock. Where the file system has locks, it is freed when the process ends, however it ends."""
-    if folder.exists() and not folder.is_dir():
-        raise UsageError(f"the index {folder} is not a folder")
-    fresh = not folder.exists()
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        held = FileLock(folder / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise IndexerError(
-            f"another run is already writing to the index in {folder}. If none is, on any machine, "
-            f"then this file system has kept the lock of one that was killed: delete {folder / '.lock'}"
-        ) from None
-    except OSError as error:
-        raise IndexerError(f"cannot lock the index in {folder}: {error.strerror or error}") from error
-    try:
+    with locked(folder):
+        yield Writer(folder)
+    if inbox.waiting(folder):  # they came after the last commit, and found the index locked
+        commit_corrections(folder)
+
+
+def commit_corrections(folder: Path) -> bool:
+    """Take in those that wait. False if a run is writing, whose next commit does."""
+    with inbox.turn(folder):
+        if not (held := try_lock(folder)):
+            return False
         with held:
-            if (folder / MANIFEST).exists():
-                Manifest.read(folder)  # a newer format is refused before anything is touched
-            recover(folder)
-            yield Writer(folder)
-    finally:
-        if fresh and not (folder / MANIFEST).exists():  # a first run that could not start leaves nothing behind
-            with suppress(OSError):
-                (folder / ".lock").unlink(missing_ok=True)
-                folder.rmdir()
+            make_ready(folder)
+            Writer(folder).commit()
+    return True
 
 
 class Writer:
@@ -72,6 +64,7 @@ class Writer:
         """Every known file, by `video_id`."""
         self.strays: dict[str, set[Shard]] = {}
         """By `video_id`, the shards with rows that no video owns. They stay until that video is stored again."""
+        self._corrections = Corrections(folder)
         self._home: dict[str, Shard] = {}
         self._fill: Counter[Shard] = Counter()
         self._edits: defaultdict[Shard, Edit] = defaultdict(Edit)
@@ -113,6 +106,8 @@ class Writer:
             self._edits["lines", lines_shard].added[video.video_id] = rows
             self._edits["crops", crops_shard].added[video.video_id] = crops_table(rows, lines)
         self._place(video, home)
+        if self._corrections.follow(video, replaces):
+            self.regroup(video.video_id)
 
     def update(self, video: Video) -> None:
         """Change a known video's row, and keep its lines. They follow a change of `path`."""
@@ -160,7 +155,10 @@ class Writer:
                 self._edits[each, number].dropped.add(video_id)
 
     def commit(self) -> None:
-        if not self._edits and not self._changed and self.manifest == self._saved:
+        posted = inbox.waiting(self.folder)
+        for video_id in self._corrections.add(chain(*posted.values())) & self.videos.keys():
+            self.regroup(video_id)
+        if not (self._edits or self._changed or posted) and self.manifest == self._saved:
             return
         # Some network file systems lock within one machine only.
         if self._saved and Manifest.read(self.folder).commit != self._saved.commit:
@@ -178,19 +176,30 @@ class Writer:
         self.manifest, self._saved = manifest, replace(manifest)
         self._edits.clear()
         self._changed.clear()
+        for taken in posted:
+            with suppress(OSError):  # one that stays is known by its ids
+                taken.unlink()
 
     def _new_shards(self) -> Iterator[tuple[Shard, pa.Table]]:
-        touched = {("lines" if table == "blocks" else table, n) for table, n in self._changed | set(self._edits)}
-        for shard in sorted(touched):
+        for number in sorted({n for table, n in self._changed | set(self._edits) if table in ("lines", "blocks")}):
+            yield from zip([("lines", number), ("blocks", number)], self._new_text(number), strict=True)
+        for shard in sorted(self._changed | set(self._edits)):
             if shard[0] in ("videos", "skipped"):
                 videos = [self.videos[key] for key, home in self._home.items() if home == shard]
                 yield shard, replaced_videos(self._stored(shard), videos)
-            elif shard[0] == "lines":
-                pair = [shard, ("blocks", shard[1])]
-                lines, blocks = (self._edits[each].apply(self._stored(each)) for each in pair)
-                yield from zip(pair, settled(lines, blocks, self._edits[shard].stale), strict=True)
-            else:
+            elif shard[0] == "crops":
                 yield shard, self._edits[shard].apply(self._stored(shard))
+        corrections = self._corrections.changed_table(self.videos)
+        if corrections is not None or ("corrections", 0) in self._changed:
+            yield ("corrections", 0), corrections or self._stored(("corrections", 0))
+
+    def _new_text(self, number: int) -> Grouped:
+        edit = self._edits["lines", number]
+        lines = edit.apply(as_machine_read(self._stored(("lines", number))))
+        lines, unreadable = self._corrections.applied(lines, self.videos)
+        for video_id, left in unreadable.items():
+            self.update(self.videos[video_id]._replace(unreadable=left))
+        return settled(lines, self._edits["blocks", number].apply(self._stored(("blocks", number))), edit.stale)
 
     def _stored(self, shard: Shard) -> pa.Table:
         path = shard_path(self.folder, *shard)

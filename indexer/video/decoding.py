@@ -80,6 +80,8 @@ class PartReader:
         if self._luma_only:
             options["flags"] = "+gray"
         decoder.options = {**options}
+        if self._faithful:  # someone is waiting for this one video
+            decoder.thread_type, decoder.thread_count = "SLICE", 0
         return decoder
 
     def _packets(self, stream: VideoStream) -> Iterator[av.Packet]:

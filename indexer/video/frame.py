@@ -9,6 +9,7 @@ from typing import NamedTuple
 import av
 import cv2
 import numpy as np
+from av.video.reformatter import VideoReformatter
 
 from indexer.arrays import Array, Grey
 from indexer.video.interlace import deinterlace, looks_interlaced
@@ -20,6 +21,8 @@ _HEAVY_BYTES = 4_500_000
 _PLANAR = re.compile(r"(?:yuv[aj]?4\d\dp|gray|nv12|nv21)(?:(9|10|12|14|16)le)?")
 _TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 _TELEVISION_HEIGHTS = frozenset({480, 486, 512, 576, 608, 1080})
+_CONVERTIBLE_MATRICES = frozenset({0, 1, 2, 4, 5, 6, 7, 9})
+"""By their numbers in ITU-T H.273. swscale refuses the others, so they are shown as if they were BT.709."""
 
 
 def display_size(width: int, height: int, pixel_aspect: float, turns: int) -> tuple[int, int]:
@@ -88,6 +91,16 @@ class Frame:
             rgb = deinterlace(rgb, before)
         return self._shaped(rgb)
 
+    def reduced(self, size: tuple[int, int], scaler: VideoReformatter) -> Array:
+        """As `colour`, at a width and height, and several times as fast where those are half the picture's or less."""
+        width, height = size[::-1] if self.turns % 2 else size
+        if self.transparent or self.picture.height < 2 * height:
+            return cv2.resize(self.colour(), size, interpolation=cv2.INTER_LINEAR)
+        if self._interlaced(_luma(self.picture)):  # one field has rows enough
+            rgb = _converted(self.picture, "rgb24", scaler, width, self.picture.height)[::2]
+            return self._upright(cv2.resize(rgb, (width, height), interpolation=cv2.INTER_AREA))
+        return self._upright(_converted(self.picture, "rgb24", scaler, width, height))
+
     @property
     def _comparable(self) -> bool:
         picture, other = self.picture, self.neighbour
@@ -105,6 +118,9 @@ class Frame:
         if pixels.shape[:2] != (height, width):
             shrinks = pixels.shape[0] >= 1.5 * height
             pixels = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
+        return self._upright(pixels)
+
+    def _upright(self, pixels: Array) -> Array:
         if self.turns:
             pixels = cv2.rotate(pixels, _TURNS[self.turns])
         return cv2.flip(pixels, 0) if self.mirrored else pixels
@@ -125,5 +141,7 @@ def _rgb(picture: av.VideoFrame) -> Array:
     return _converted(picture, "rgb24")
 
 
-def _converted(picture: av.VideoFrame, pixel_format: str) -> Array:
-    return picture.reformat(format=pixel_format, threads=1).to_ndarray()
+def _converted(picture: av.VideoFrame, pixel_format: str, scaler: VideoReformatter | None = None, *size: int) -> Array:
+    matrix = None if picture.colorspace in _CONVERTIBLE_MATRICES else "itu709"
+    width, height = size or (None, None)
+    return (scaler or VideoReformatter()).reformat(picture, width, height, pixel_format, matrix, threads=1).to_ndarray()

@@ -16,6 +16,9 @@ IMAGE_EXTENSIONS = frozenset({".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", 
 MAX_VIDEO_PIXELS = 8192 * 4320
 MAX_IMAGE_PIXELS = 80_000_000
 
+PIECE_SECONDS = 0.512
+"""A video is played in pieces of this length, which is 24 packets of AAC. It starts when one has been converted."""
+
 
 @dataclass(frozen=True)
 class Section:
@@ -95,6 +98,11 @@ class VideoInfo:
     """An image file, read as one frame that lasts a second."""
     parts: tuple[Part, ...] = ()
     """What `read_frames` reads, in order."""
+
+    @property
+    def playable(self) -> float:
+        """The length without what a file that was cut short lacks."""
+        return self.parts[-1].end if self.parts else self.duration
 
     def parts_from(self, time: float) -> tuple[Part, ...]:
         """The part that is on screen at `time`, and those after it."""

@@ -16,6 +16,7 @@ from indexer.video.stills import read_still
 MAX_RATE = 32
 MAX_RATE_ABOVE_HD = 12
 """Frames delivered a second. Each one above HD has to be scaled down."""
+MAX_FAITHFUL_RATE = 64
 
 
 def read_frames(
@@ -55,7 +56,8 @@ class Frames:
     def _between(self, start: float, end: float) -> Generator[Frame, None, None]:
         large = self._info.width * self._info.height > 2 * 1920 * 1080
         with closing(self._from(start)) as decoded:
-            frames = thinned(decoded, lambda frame: frame.time, MAX_RATE_ABOVE_HD if large else MAX_RATE)
+            rate = MAX_FAITHFUL_RATE if self._faithful else MAX_RATE_ABOVE_HD if large else MAX_RATE
+            frames = thinned(decoded, lambda frame: frame.time, rate)
             frame = next(frames, None)
             while frame and frame.time < end:
                 following = next(frames, None)

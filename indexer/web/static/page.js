@@ -1,132 +1,102 @@
-// The viewer and the keyboard. Text from videos only ever reaches the page through textContent.
+// The search form, the keyboard and the mouse.
+
+import * as editing from "./editing.js";
+import * as list from "./list.js";
+import * as player from "./player.js";
 
 const byId = (id) => document.getElementById(id);
-const [viewer, frame, clip, box, searchBox] = ["viewer", "frame", "clip", "box", "q"].map(byId);
-const rows = [...document.querySelectorAll(".line")];
-const lineOf = (row) => JSON.parse(row.dataset.line);
-let chosen, loading;
+const [form, searchBox] = ["search", "q"].map(byId);
+const SKIP_SECONDS = 5;
 
-function choose(row, byHand = true) {
-  if (byHand) history.replaceState(null, "", `#${row.id}`);
-  if (row === chosen) return;
-  stop();
-  chosen?.removeAttribute("aria-current");
-  chosen = row;
-  row.setAttribute("aria-current", "true");
-
-  const line = lineOf(row);
-  for (const field of ["text", "path", "time", "timecode", "reading"]) byId(`chosen-${field}`).textContent = line[field];
-  byId("chosen-path").href = line.page;
-  markOnTimeline(row, line);
-  showFrame(line);
+function focusSearch() {
+  searchBox.focus();
+  searchBox.select();
 }
 
-function markOnTimeline(row, line) {
-  for (const marker of document.querySelectorAll(".now")) marker.setAttribute("width", 0);
-  const marker = row.closest(".card").querySelector(".now");
-  const scale = 1000 / marker.parentNode.dataset.duration;
-  marker.setAttribute("x", Math.min(line.start * scale, 996));
-  marker.setAttribute("width", Math.max((line.end - line.start) * scale, 4));
-}
-
-async function showFrame(line) {
-  loading?.abort();
-  const { signal } = (loading = new AbortController());
-  viewer.dataset.state = "loading";
-  // Someone who holds an arrow key down should not set a decoder going for each row passed.
-  await new Promise((resolve) => setTimeout(resolve, 60));
-  try {
-    const response = await fetch(line.frame, { signal });
-    if (!response.ok) throw new Error(await response.text());
-    URL.revokeObjectURL(frame.src);
-    frame.src = URL.createObjectURL(await response.blob());
-    await frame.decode();
-  } catch (error) {
-    if (!signal.aborted) explain(error.message);
-    return;
+/** The form shows what the list was made with. */
+function fillForm(page) {
+  for (const field of page.getElementById("search").elements) {
+    const own = form.elements[field.name];
+    if (own) [own.value, own.checked] = [field.value, field.checked];
   }
-  if (signal.aborted) return;
-  viewer.style.setProperty("--aspect", frame.naturalWidth / frame.naturalHeight);
-  for (const [side, fraction] of Object.entries(line.box)) box.style[side] = `${fraction * 100}%`;
-  if (viewer.dataset.state === "loading") viewer.dataset.state = "still";
 }
 
-function explain(message) {
-  viewer.querySelector(".offline").textContent = message;
-  viewer.dataset.state = "offline";
+async function go(url, remember) {
+  const page = await list.load(url, remember);
+  if (!page) return;
+  fillForm(page);
+  scrollTo(0, 0);
+  list.begin(false);
 }
 
-function play() {
-  clip.src = lineOf(chosen).clip;
-  clip.play().catch(() => {}); // it rejects when another line is chosen meanwhile, or the frame has said why
-}
-
-function stop() {
-  clip.removeAttribute("src");
-  clip.load();
-  box.hidden = false;
-  if (viewer.dataset.state === "playing") viewer.dataset.state = "still";
-}
-
-clip.addEventListener("playing", () => {
-  viewer.style.setProperty("--aspect", clip.videoWidth / clip.videoHeight);
-  viewer.dataset.state = "playing";
+// Only the list is replaced, so the focus stays where it is. Filters that are not set stay out of the address.
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  const asked = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
+  const before = new URL(location).searchParams;
+  const isSame = ["q", "path"].every((name) => asked.get(name) === before.get(name));
+  const stays = document.querySelector("main").dataset.video && isSame && !document.activeElement.closest(".ask");
+  const kept = stays ? "programme" : !asked.has("q") && "status";
+  if (before.has(kept)) asked.set(kept, before.get(kept));
+  go(`${stays ? location.pathname : form.action}?${asked}`);
 });
-clip.addEventListener("timeupdate", () => {
-  const line = lineOf(chosen);
-  box.hidden = clip.currentTime > line.end - line.start;
-});
-clip.addEventListener("ended", stop);
-frame.addEventListener("click", play);
+for (const choice of form.querySelectorAll("select, [type=checkbox]")) choice.addEventListener("change", () => form.requestSubmit());
+addEventListener("popstate", () => (location.hash ? followOldLink() : go(location, null)));
+addEventListener("pageshow", ({ persisted }) => persisted && go(location, null));
 
-for (const row of rows) {
-  row.addEventListener("focus", () => choose(row));
-  row.addEventListener("click", (event) => {
-    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-    event.preventDefault();
-    choose(row);
-    play();
-  });
-}
-
-for (const timeline of document.querySelectorAll(".timeline svg")) {
-  timeline.addEventListener("click", (event) => {
-    const { left, width } = timeline.getBoundingClientRect();
-    const time = ((event.clientX - left) / width) * timeline.dataset.duration;
-    const away = (row) => Math.abs((lineOf(row).start + lineOf(row).end) / 2 - time);
-    [...timeline.closest(".card").querySelectorAll(".line")].sort((a, b) => away(a) - away(b))[0]?.focus();
-  });
-}
-
-document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  const typing = event.target.matches("input, select");
-  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (event.key === "Escape") return stop();
-  if (event.key === "/" && !typing) {
-    searchBox.focus();
-    searchBox.select();
-  } else if (step && rows.length && event.target === searchBox) {
-    rows[0].focus();
-  } else if (step && rows.length && !typing) {
-    const next = rows.indexOf(chosen) + step;
-    (next < 0 ? searchBox : (rows[next] ?? chosen)).focus();
-  } else if (event.key === "Enter" && chosen && event.target === document.body) {
-    play();
-  } else return;
+document.addEventListener("focusin", ({ target }) => target.matches(".line") && list.choose(target));
+document.addEventListener("click", (event) => {
+  if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+  const [row, lane, turn] = [".line", ".timeline svg", ".pager a, a.moment"].map((selector) => event.target.closest(selector));
+  if (row) list.play(row);
+  else if (lane) {
+    const { left, width } = lane.getBoundingClientRect();
+    const timeline = lane.closest(".timeline");
+    list.point(timeline, ((event.clientX - left) / width) * timeline.dataset.duration);
+  } else if (event.target.matches(".watch")) list.watch(0, true);
+  else if (turn) go(turn.href);
+  else return;
   event.preventDefault();
 });
 
-// Addresses are for sharing, so filters that are not set stay out of them.
-const form = document.querySelector("form");
-form.addEventListener("formdata", ({ formData }) => {
-  for (const [name, value] of [...formData]) if (!value) formData.delete(name);
-});
-for (const choice of form.querySelectorAll("select, [type=checkbox]")) {
-  choice.addEventListener("change", () => searchBox.value && form.requestSubmit());
+const PLAYER_KEYS = {
+  " ": player.toggle,
+  k: player.toggle,
+  ArrowLeft: () => player.skip(-SKIP_SECONDS),
+  ArrowRight: () => player.skip(SKIP_SECONDS),
+  ",": () => player.step(-1),
+  ".": () => player.step(1),
+  b: () => byId("all-boxes").click(),
+  m: () => byId("mute").click(),
+  f: () => byId("full").click(),
+};
+
+function actionFor({ key, target, ctrlKey, metaKey, altKey }) {
+  const direction = { ArrowDown: 1, ArrowUp: -1 }[key];
+  if (target === searchBox && direction > 0) return () => list.rows()[0]?.focus();
+  if (key === "Escape") return player.pause;
+  if (target.matches("input:not([type=range]), select") || (key === " " && target.matches("button, summary"))) return null;
+  if ((ctrlKey || metaKey) && key === "z") return editing.undo;
+  if (ctrlKey || metaKey || altKey) return null;
+  if (direction) return () => list.move(direction, focusSearch);
+  if (key === "/") return focusSearch;
+  if (key === "e") return editing.focus;
+  if (key === "Enter" && list.chosen && target === document.body) return () => list.play(list.chosen);
+  return player.isOpen() && PLAYER_KEYS[key];
 }
 
-const addressed = () => rows.find((row) => `#${row.id}` === location.hash);
-addEventListener("hashchange", () => addressed()?.focus());
-if (addressed()) addressed().focus();
-if (addressed() ?? rows[0]) choose(addressed() ?? rows[0], false);
+document.addEventListener("keydown", (event) => {
+  const action = !event.isComposing && actionFor(event);
+  if (!action) return;
+  event.preventDefault();
+  action();
+});
+player.events.addEventListener("close", () => list.chosen?.focus());
+
+/** Addresses used to name a line after the #, where the server cannot see it. */
+function followOldLink() {
+  go(list.changed({ line: location.hash.slice(1) }), "replaceState");
+}
+
+if (location.hash) followOldLink();
+else list.begin(true);

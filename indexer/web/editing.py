@@ -1,0 +1,43 @@
+"""Corrections from the page. They need the key that `serve --edit` prints, which no other site can know or send."""
+
+import secrets
+from typing import Any
+
+from flask import Flask, abort, request
+
+from indexer.errors import UsageError
+from indexer.store import Index
+from indexer.store.changes import after, correction_of, current_lines, described, submit
+from indexer.store.checks import Check
+from indexer.web.library import Library
+
+
+def add_editing(app: Flask, library: Library, key: str) -> None:
+    @app.post("/correct")
+    def correct() -> dict[str, Any]:
+        if not secrets.compare_digest(request.headers.get("Authorization", "").encode(), f"Bearer {key}".encode()):
+            abort(
+                403, "To make corrections, open the address that `indexer serve --edit` printed when it last started."
+            )
+        match request.get_json():
+            case {"line": str(line_id), "check": str(check), "text": str() | None as value}:
+                column = "text"
+            case {"line": str(line_id), "check": str(check), "kind": str() | None as value}:
+                column = "kind"
+            case _:
+                abort(400, "A correction has a line, its check, and a text or a kind.")
+        index = Index(library.searcher.index.folder)
+        line = current_lines(index, [line_id]).get(line_id)
+        try:
+            correction = correction_of(line, Check.parse(check) or abort(400, "That is no check."), column, value)
+        except UsageError as error:
+            abort(409, f"Not saved: {error}.")
+        if not (line and correction):
+            return {"message": "Nothing was changed."}
+        waits = (
+            "" if submit(index, [correction]) else " A run is writing to the index, so it shows from its next commit."
+        )
+        now = current_lines(index, [line_id]).get(line_id) or line | after(line, correction)
+        earlier = line["given_kind"] if column == "kind" else (line["text"] or "") if line["correction"] else None
+        undo = {"line": line_id, "check": str(Check.of(now)), column: earlier}
+        return {"message": f"Saved: {described(correction)}.{waits}", "undo": undo}
