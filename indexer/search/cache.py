@@ -22,7 +22,7 @@ from indexer.store import Index
 from indexer.store.grouping import read_lines
 from indexer.store.schema import LINES
 
-LAYOUT = 3
+LAYOUT = 4
 """Raise this with any change to what a segment holds, and every cache rebuilds itself."""
 
 SHARDS_IN_A_SEGMENT = 5

@@ -1,6 +1,8 @@
 """All the hits of a query, ranked. They stay numbers until someone asks for the rows of a few."""
 
+import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Any
 
@@ -10,18 +12,18 @@ import pyarrow.compute as pc
 
 from indexer.arrays import Array
 from indexer.search.catalogue import Catalogue
-from indexer.search.columns import as_arrow, as_numpy, offsets_of, ranges, run_starts, scalar, stable_order, take
+from indexer.search.columns import as_arrow, as_numpy, offsets_of, ranges, scalar, take
 from indexer.search.filtering import passing
 from indexer.search.matching import LOOSE, Matcher, Matches
 from indexer.search.query import Filters, Query
+from indexer.search.ranking import Ranking
 from indexer.search.segment import Segment
 from indexer.store.schema import LINES
 from indexer.words import keyword_places
 
-REPEATS_OF_A_WHOLE_LINE = 4
-"""Someone who types all that a line says wants its appearances, so these come this many at a time."""
+_THREADS = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
+"""Segments are searched side by side: numpy does most of that without Python's lock."""
 
-_LAST_TURN = 0xFFFF
 _FOUND = pa.schema([*LINES, ("caption", pa.string()), ("exact", pa.bool_())])
 
 
@@ -30,54 +32,56 @@ class Hits:
 
     def __init__(self, segments: Sequence[Segment], catalogue: Catalogue, query: Query, filters: Filters):
         self.catalogue = catalogue
-        self._parts: list[tuple[Matcher, Matches]] = []
-        for segment in segments:
+
+        def searched(segment: Segment) -> tuple[Matcher, Matches] | None:
             matcher = Matcher(segment, query)
-            if (found := matcher.matches()) is not None:
-                passes = passing(filters, segment.lines, found.line)
-                self._parts.append((matcher, found if passes.all() else Matches(*(each[passes] for each in found))))
+            if (found := matcher.matches()) is not None and filters != Filters():
+                passes = np.flatnonzero(passing(filters, segment.lines, found.line))
+                found = Matches(*(each[passes] for each in found))
             segment.release()
+            return None if found is None else (matcher, found)
+
+        self._parts = [part for part in _THREADS.map(searched, segments) if part]
         self._offsets = offsets_of(np.array([len(found.line) for _, found in self._parts], int))
 
     def __len__(self) -> int:
         return int(self._offsets[-1])
 
     @cached_property
-    def rank(self) -> Array:
-        """For each hit, a number that is lower the better it is.
-
-        Exact hits come first. Then every wording has its turn before any is repeated, and a logo or a clock is
-        repeated only after all the rest. Within a turn, the hit with the fewest flaws comes first.
-        """
-        if not len(self):
-            return np.zeros(0, np.int64)
-        per_part = [
-            (found.flaws, found.whole, *_fixtures(m.segment, found), _wording(m.segment, found))
-            for m, found in self._parts
-        ]
-        flaws, whole, fixture, waits, wording = map(np.concatenate, zip(*per_part, strict=True))
-        by_flaws = np.argsort(flaws, kind="stable")
-        by_wording = by_flaws[stable_order(wording[by_flaws])]
-        number = np.arange(len(self))
-        repeat = np.empty(len(self), np.int64)
-        repeat[by_wording] = number - np.maximum.accumulate(number * run_starts(wording[by_wording]))
-        several = REPEATS_OF_A_WHOLE_LINE
-        turn = np.where(whole, (repeat + waits * (several - 1)) // several, repeat + waits)
-        turn[(fixture > 0) & (repeat > 0)] = _LAST_TURN
-        return ((flaws >= LOOSE) << 16 | np.minimum(turn, _LAST_TURN)) << 46 | flaws.astype(np.int64) << 31 | number
+    def _ranking(self) -> Ranking:
+        return Ranking(*map(np.concatenate, zip(*_THREADS.map(_ranking_of, self._parts), strict=True)))
 
     def best(self, limit: int | None = None) -> Array:
         """The numbers of the best hits, best first."""
-        ranks = np.partition(self.rank, limit)[:limit] if limit and limit < len(self) else self.rank
-        return np.sort(ranks) & 0x7FFFFFFF
-
-    def by_video(self) -> Array:
-        """The first and the past-the-last number of each video's hits, with the video that has the best hit first."""
         if not len(self):
-            return np.zeros((0, 2), int)
-        starts = np.flatnonzero(np.concatenate([run_starts(m.segment.video[found.line]) for m, found in self._parts]))
-        order = np.argsort(np.minimum.reduceat(self.rank, starts))
-        return np.column_stack([starts, np.append(starts[1:], len(self))])[order]
+            return np.zeros(0, int)
+        enough = min(limit or len(self), len(self))
+        return next(numbers for numbers in self._ranking.leaders() if len(numbers) >= enough)[:enough]
+
+    def best_first(self, groups: Sequence[Array]) -> list[Array]:
+        """Each of some groups of hits in order."""
+        if not len(self) or not groups:
+            return list(groups)
+        ranks = np.split(self._ranking.of(np.concatenate(groups)), np.cumsum([len(group) for group in groups]))
+        return [group[np.argsort(own)] for group, own in zip(groups, ranks, strict=False)]
+
+    @cached_property
+    def videos(self) -> Array:
+        """The first and the past-the-last number of each video's hits."""
+        starts = [np.zeros(0, int)]
+        for offset, (matcher, found) in zip(self._offsets, self._parts, strict=False):
+            starts.append(offset + np.unique(found.line.searchsorted(matcher.segment.first_of_video)))
+        bounds = np.unique(np.append(np.concatenate(starts), len(self)))
+        return np.column_stack([bounds[:-1], bounds[1:]])
+
+    def by_video(self, limit: int | None = None) -> Array:
+        """Some or all of `videos`, with the one that has the best hit first."""
+        enough = min(limit or len(self.videos), len(self.videos))
+        for numbers in self._ranking.leaders() if enough else []:
+            videos, firsts = np.unique(self.videos[:, 0].searchsorted(numbers, "right") - 1, return_index=True)
+            if len(videos) >= enough:
+                return self.videos[videos[np.argsort(firsts)[:enough]]]
+        return self.videos
 
     def of_video(self, video_id: str) -> Array:
         """The numbers of one video's hits."""
@@ -137,14 +141,14 @@ class Hits:
             matcher.segment.release()
 
 
-def _fixtures(segment: Segment, found: Matches) -> tuple[Array, Array]:
-    """For each match, whether it is in a logo or a clock, and whether it waits a turn."""
-    fixture = segment.fixture[found.line]
-    return fixture, fixture | segment.lasting[found.line]
-
-
-def _wording(segment: Segment, found: Matches) -> Array:
-    return segment.wording[found.line] + segment.wording[found.last_line] * np.uint32(30)
+def _ranking_of(part: tuple[Matcher, Matches]) -> Ranking:
+    segment, found = part[0].segment, part[1]
+    wording = segment.wording.take(found.line) + segment.wording.take(found.last_line) * np.uint32(30)
+    ranking = Ranking(
+        found.flaws, found.whole, segment.fixture.take(found.line), segment.lasting.take(found.line), wording
+    )
+    segment.release()
+    return ranking
 
 
 def _pieces(text: str, marked: list[int]) -> list[tuple[str, bool]]:

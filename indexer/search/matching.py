@@ -61,6 +61,7 @@ class _Choice:
     def __init__(self, segment: Segment, query: Query):
         self.segment, self.query = segment, query
         self._looked_up: dict[tuple[str, ...], Spans] = {}
+        self._words: dict[int, Spans] = {}
         self._terms: list[Spans] = []
 
     def matches(self) -> Matches | None:
@@ -82,6 +83,7 @@ class _Choice:
             return self._best_of_each_line(self._phrase(range(len(words))), scattered)
         finally:
             self._looked_up.clear()
+            self._words.clear()
 
     def marked(self, line: int) -> set[int]:
         start, end = self.segment.first_position[line : line + 2].tolist()
@@ -107,8 +109,10 @@ class _Choice:
     def _word(self, n: int) -> Spans:
         """Where one of the query's words stands: alone, run together with a neighbour, or with all the others."""
         count = len(self.query.words)
-        runs = {(n, n + 1), (max(n - 1, 0), n + 1), (n, min(n + 2, count)), (0, count)}
-        return union(*(self._as_one(start, stop) for start, stop in runs))
+        if n not in self._words:
+            runs = {(n, n + 1), (max(n - 1, 0), n + 1), (n, min(n + 2, count)), (0, count)}
+            self._words[n] = union(*(self._as_one(start, stop) for start, stop in runs))
+        return self._words[n]
 
     def _as_one(self, start: int, stop: int) -> Spans:
         words = self.query.words[start:stop]
@@ -137,45 +141,54 @@ class _Choice:
     def _scattered(self, terms: list[Spans]) -> Spans:
         """Where all the terms stand near each other in a block, in any order."""
         anchors, *others = terms
-        first, last, cost = anchors
+        grown = anchors
         for term in others:
-            chosen, near = self._nearest(anchors, term)
-            loose = np.flatnonzero(near & (chosen.cost > 0))
-            if len(loose) and (exact := term.at(np.flatnonzero(term.cost == 0))):  # prefer one that is further off
-                better, is_near = self._nearest(anchors.at(loose), exact)
-                for values, replacements in zip(chosen, better, strict=True):
-                    values[loose[is_near]] = replacements[is_near]
-            kept = np.flatnonzero(near)
-            grown = Spans(np.minimum(first, chosen.first), np.maximum(last, chosen.last), cost + chosen.cost)
+            kept = self._sharing_a_block(anchors.first, term.first)
+            chosen, near = self._nearest(places := anchors.first.take(kept), term.first)
+            loose = np.flatnonzero(near & (term.cost.take(chosen) > 0))
+            if len(loose) and len(exact := np.flatnonzero(term.cost == 0)):  # prefer one that is further off
+                better, is_near = self._nearest(places[loose], term.first.take(exact))
+                chosen[loose[is_near]] = exact[better[is_near]]
+            kept, found = kept[near], term.at(chosen[near])
             anchors, (first, last, cost) = anchors.at(kept), grown.at(kept)
-        return Spans(first, last, cost)
+            grown = Spans(np.minimum(first, found.first), np.maximum(last, found.last), cost + found.cost)
+        return grown
 
-    def _nearest(self, anchors: Spans, term: Spans) -> tuple[Spans, Array]:
-        """For each anchor, the span of `term` that is the fewest lines away, and whether that is within reach."""
+    def _sharing_a_block(self, places: Array, others: Array) -> Array:
+        """Which of some positions lie in a block that has one of the others."""
         line_at, block = self.segment.line_at, self.segment.block
-        line = line_at[anchors.first]
-        after = term.first.searchsorted(anchors.first)
-        sides = np.maximum(after - 1, 0), np.minimum(after, len(term) - 1)
-        lines, own = (line_at.take(term.first.take(side)) for side in sides), block.take(line)
+        has_other = np.zeros(len(block), bool)
+        has_other[block.take(line_at.take(others))] = True
+        return np.flatnonzero(has_other.take(block.take(line_at.take(places))))
+
+    def _nearest(self, places: Array, others: Array) -> tuple[Array, Array]:
+        """For each of some positions, which of the others is the fewest lines away, and whether that is in reach."""
+        line_at, block = self.segment.line_at, self.segment.block
+        line, after = line_at.take(places), others.searchsorted(places)
+        sides = np.maximum(after - 1, 0), np.minimum(after, len(others) - 1)
+        lines, own = (line_at.take(others.take(side)) for side in sides), block.take(line)
         up, down = (np.where(block.take(other) == own, np.abs(other - line), _OUT_OF_REACH) for other in lines)
-        return term.at(np.where(up < down, *sides)), np.minimum(up, down) <= self._reach(line)
+        return np.where(up < down, *sides), np.minimum(up, down) <= self._reach(line)
 
     def _best_of_each_line(self, in_order: Spans, scattered: Spans) -> Matches:
-        first, last, cost = map(np.concatenate, zip(in_order, scattered, strict=True))
-        line, last_line = self.segment.line_at[first], self.segment.line_at[last]
+        first, last, cost = map(np.concatenate, zip(in_order, scattered, strict=True)) if scattered else in_order
+        line, last_line = self.segment.line_at.take(first), self.segment.line_at.take(last)
         starts = self.segment.first_position
-        others = starts[last_line + 1] - starts[line] - (last - first + 1)
+        others = starts[1:].take(last_line) - starts.take(line) - (last - first + 1)
         flaws = (cost > 0) * np.int32(LOOSE) + np.minimum(cost, 15) * _COST
         flaws += np.minimum(others, 127) * _OTHER_WORDS + np.minimum(last_line - line, 3)
         flaws[len(in_order) :] += _SCATTERED
         kept = _least_flawed(line, flaws)
         if (last_line != line).any():  # a match that runs into a line which has its own is no second hit
             kept = kept[np.sort(_least_flawed(last_line[kept], flaws[kept]))]
-        whole = (others[kept] == 0) & (kept < len(in_order))
-        return Matches(line[kept], last_line[kept], flaws[kept].astype(np.uint16), whole)
+        whole = (others.take(kept) == 0) & (kept < len(in_order))
+        return Matches(line.take(kept), last_line.take(kept), flaws.take(kept).astype(np.uint16), whole)
 
 
 def _least_flawed(line: Array, flaws: Array) -> Array:
     """Which match is the best of each line, in the order of the lines."""
-    packed = np.sort(line.astype(np.int64) << 40 | flaws.astype(np.int64) << 25 | np.arange(len(line)))
+    packed = line.astype(np.int64) << 40
+    packed |= flaws.astype(np.int64) << 25
+    packed |= np.arange(len(line))
+    packed.sort(kind="stable")  # which is quick on what is nearly in order
     return packed[run_starts(packed >> 40)] & (1 << 25) - 1

@@ -48,7 +48,8 @@ def search(
 class Searcher:
     """Keeps an index open between searches, and notices what has changed in it. Threads may share one."""
 
-    def __init__(self, folder: str | os.PathLike[str]):
+    def __init__(self, folder: str | os.PathLike[str], *, for_long: bool = False):
+        self._for_long = for_long
         self.index = Index(folder)
         self._cache = Cache(self.index)
         self._catalogue: tuple[object, Catalogue] | None = None
@@ -60,7 +61,10 @@ class Searcher:
 
     def segments(self) -> list[Segment]:
         with self._building:
-            return self._cache.segments()
+            segments = self._cache.segments()
+        for segment in segments:
+            segment.stays_mapped = self._for_long
+        return segments
 
     def catalogue(self) -> Catalogue:
         self.index = index = Index(self.index.folder)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from indexer.arrays import Array
 from indexer.block import CATALOGUED, FIXTURES
-from indexer.search.columns import as_arrow, as_numpy, offsets_of, ranges, stable_order, strings, take
+from indexer.search.columns import as_arrow, as_numpy, offsets_of, ranges, run_starts, stable_order, strings, take
 from indexer.search.vocabulary import Vocabulary, signatures
 
 LASTING_SECONDS = 120
@@ -24,6 +24,8 @@ class Segment:
 
     def __init__(self, content: mmap.mmap | pa.Buffer, length: int | None = None):
         self._content = content
+        self.stays_mapped = False
+        """For a server, to which mapping the same pages again would cost a tenth of a search."""
         stored = pa.ipc.open_file(pa.py_buffer(content)[:length]).get_batch(0)
         parts = {name: stored.column(name).values for name in stored.schema.names}
         self.lines = pa.RecordBatch.from_struct_array(parts["lines"])
@@ -42,13 +44,15 @@ class Segment:
         self.fixture = as_numpy(parts["fixture"])
         self.lasting = as_numpy(parts["lasting"])
         self.catalogued = as_numpy(parts["catalogued"])
+        # For each video:
+        self.first_of_video = as_numpy(parts["first_of_video"])
         # For each word, where it stands:
         self._postings = as_numpy(parts["postings"])
         self._first_posting = as_numpy(parts["first_posting"])
 
     def release(self) -> None:
         """Hand the pages read so far back to the system's file cache, or they would add up as this process's memory."""
-        if isinstance(self._content, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+        if not self.stays_mapped and isinstance(self._content, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
             self._content.madvise(mmap.MADV_DONTNEED)
 
     def positions(self, costs: Mapping[int, int]) -> tuple[Array, Array]:
@@ -87,6 +91,7 @@ def build_segment(lines: pa.Table) -> pa.RecordBatch:
         "signature": signature[by_signature],
         "length": length[by_signature],
         "line_at": np.repeat(np.arange(len(order), dtype=np.int32), np.diff(first_position)),
+        "first_of_video": np.flatnonzero(run_starts(as_numpy(columns["video_id"].indices))).astype(np.int32),
         "block": block,
         "wording": np.add.reduceat(hashes[word_at], first_position[:-1], dtype=np.uint32),
         "fixture": _is_one_of(FIXTURES, columns["kind"]),

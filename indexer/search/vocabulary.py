@@ -34,8 +34,11 @@ _SHORTEST_PART = {"Kore": 2, "Arab": 3, "Hebr": 3}
 """These scripts join particles to a word, so it is sought inside others though it has fewer than four letters."""
 _SHAPES = {ord(other): letter for letter, others in _LOOK_ALIKES.items() for other in others}
 _NUMBERS = re.compile(r"\d+")
+_REMEMBERED_WORDS = 2**14
+"""Segments have most of their words in common."""
 
 
+@lru_cache(maxsize=_REMEMBERED_WORDS)
 def shape(word: str) -> str:
     """The word with one spelling for the characters that look alike, such as O and 0, or Latin P and Cyrillic Р."""
     return word.translate(_SHAPES)
@@ -58,7 +61,7 @@ def signatures(words: Sequence[str]) -> tuple[Array, Array]:
 
 
 def _pair_bits(text: str) -> Array:
-    characters = np.frombuffer(shape(text).encode("utf-32-le"), np.uint32).astype(np.uint64)
+    characters = np.frombuffer(text.translate(_SHAPES).encode("utf-32-le"), np.uint32).astype(np.uint64)
     mixed = (characters[:-1] << np.uint64(21) | characters[1:]) * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
     return np.uint64(1) << (mixed >> np.uint64(58))
@@ -157,6 +160,7 @@ def _could_look_like(word: str, read: str) -> bool:
     return bool(_NUMBERS.search(read))
 
 
+@lru_cache(maxsize=_REMEMBERED_WORDS)
 def _cost_as_part(word: str, read: str) -> int | None:
     start = shape(read).find(shape(word))
     end = start + len(word)

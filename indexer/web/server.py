@@ -26,7 +26,7 @@ def serve(
     There is no login: any `host` but a loopback address shows the archive to all who can reach it.
     With `edit`, the address ends in a key, and whoever has that may make corrections.
     """
-    searcher = Searcher(index)
+    searcher = Searcher(index, for_long=True)
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:

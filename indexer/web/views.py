@@ -1,5 +1,6 @@
 """The first page: the hits of a search, or the list of videos."""
 
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -34,22 +35,21 @@ def add_views(app: Flask, library: Library) -> None:
         if not (query := asked.query()):
             return _list_of_videos(searcher.catalogue())
         hits, miss = find(searcher, query, asked.filters())
-        videos = hits.by_video()
         named, hit, holder = None, None, None
         if video_id := asked.named_video():
             named = asked.named_line(library.text(hits.catalogue.video(video_id)).lines)
             hit = hits.starting_at(video_id, named)
         if hit is not None:
-            holder = int(np.flatnonzero((videos[:, 0] <= hit) & (hit < videos[:, 1]))[0])
-        page = asked.page(range(0, len(videos), VIDEOS_ON_A_PAGE), len(videos), holder)
-        groups = []
-        for first, stop in videos[page.rows]:
-            numbers = _best_first(hits, np.arange(first, stop))
-            place = int(np.flatnonzero(numbers == hit).max(initial=-1))
-            if place >= ROWS_ON_A_PAGE:
-                return redirect(asked.address("video", video_id=video_id, line=request.args["line"]))
-            groups.append(_group(hits, numbers, 0, max(HITS_OF_A_VIDEO * (1 if len(videos) > 2 else 4), place + 1)))
-        found = {"total": len(hits), "videos": len(videos), "groups": groups, "miss": miss, "page": page}
+            holder = next(n for n, (first, stop) in enumerate(hits.by_video().tolist()) if first <= hit < stop)
+        videos = len(hits.videos)
+        page = asked.page(range(0, videos, VIDEOS_ON_A_PAGE), videos, holder)
+        orders = hits.best_first([np.arange(*bounds) for bounds in hits.by_video(page.rows.stop)[page.rows]])
+        places = [int(np.flatnonzero(numbers == hit).max(initial=-1)) for numbers in orders]
+        if max(places, default=0) >= ROWS_ON_A_PAGE:
+            return redirect(asked.address("video", video_id=video_id, line=request.args["line"]))
+        shown = HITS_OF_A_VIDEO * (1 if videos > 2 else 4)
+        groups = _groups(hits, orders, [slice(0, max(shown, place + 1)) for place in places])
+        found = {"total": len(hits), "videos": videos, "groups": groups, "miss": miss, "page": page}
         chosen = {"named": named, "is_lost": bool(video_id) and hit is None}
         return render_template("hits.html", **found, **chosen, notice=hits.catalogue.notice())
 
@@ -57,10 +57,10 @@ def add_views(app: Flask, library: Library) -> None:
     def more(video_id: str) -> str:
         """The next of a video's hits, for its card."""
         hits, _ = find(searcher, asked.query() or abort(400, "There is no query."), asked.filters())
-        numbers, skipped = _best_first(hits, hits.of_video(video_id)), max(request.args.get("after", 0, type=int), 0)
-        if skipped >= len(numbers):
+        orders, skipped = hits.best_first([hits.of_video(video_id)]), max(request.args.get("after", 0, type=int), 0)
+        if skipped >= len(orders[0]):
             abort(404, "The video has no more hits.")
-        return render_template("more.html", group=_group(hits, numbers, skipped, skipped + MORE_HITS))
+        return render_template("more.html", group=_groups(hits, orders, [slice(skipped, skipped + MORE_HITS)])[0])
 
 
 def find(searcher: Searcher, query: Query, filters: Filters) -> tuple[Hits, Miss | None]:
@@ -71,18 +71,23 @@ def find(searcher: Searcher, query: Query, filters: Filters) -> tuple[Hits, Miss
     return miss.closest or hits, miss
 
 
-def _best_first(hits: Hits, numbers: Array) -> Array:
-    return numbers[np.argsort(hits.rank[numbers])]
-
-
-def _group(hits: Hits, numbers: Array, first: int, stop: int) -> dict[str, Any]:
-    """One video's part of the results: some of its hits, and a timeline of all of them."""
-    rows, (starts, ends) = hits.rows(numbers[first:stop]), hits.times(numbers)
-    # A run commits a video's lines an instant before the video itself.
-    video = hits.catalogue.video(rows[0]["video_id"]) or rows[0] | {"status": "ok", "duration": None}
-    duration = length_of(video, ends)
-    timeline = {"duration": duration, "stretches": stretches(starts, ends, duration)}
-    return {"video": video, "rows": rows, "count": len(numbers), "listed": first + len(rows), **timeline}
+def _groups(hits: Hits, orders: list[Array], listed: list[slice]) -> list[dict[str, Any]]:
+    """Each video's part of the results: the listed ones of its hits, and a timeline of all of them."""
+    if not orders:
+        return []
+    shown = [numbers[part] for numbers, part in zip(orders, listed, strict=True)]
+    all_rows, groups = iter(hits.rows(np.concatenate(shown))), []
+    times = np.split(np.array(hits.times(np.concatenate(orders))), np.cumsum([len(each) for each in orders]), axis=1)
+    for numbers, part, (starts, ends) in zip(shown, listed, times, strict=False):
+        rows = list(islice(all_rows, len(numbers)))
+        # A run commits a video's lines an instant before the video itself.
+        video = hits.catalogue.video(rows[0]["video_id"]) or rows[0] | {"status": "ok", "duration": None}
+        duration = length_of(video, ends)
+        timeline = {"duration": duration, "stretches": stretches(starts, ends, duration)}
+        groups.append(
+            {"video": video, "rows": rows, "count": len(starts), "listed": part.start + len(rows), **timeline}
+        )
+    return groups
 
 
 def _list_of_videos(catalogue: Catalogue) -> str:
