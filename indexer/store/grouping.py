@@ -100,9 +100,12 @@ def read_grouped(folder: Path, number: int, video_ids: Collection[str] | None = 
 
 
 def _found(lines: pa.Table) -> list[Block]:
-    from indexer.pipeline.blocks import find_blocks  # it loads a model, and most readers find the blocks stored
+    # It loads a model, and most readers find the blocks stored.
+    from indexer.pipeline.blocks.given import corrected_blocks
 
-    return find_blocks([Line(image=b"", **row) for row in lines.select(LINE_COLUMNS).to_pylist()])
+    kinds = {number: kind for number, kind in enumerate(lines["given_kind"].to_pylist()) if kind}
+    not_text = {number for number, change in enumerate(lines["correction"].to_pylist()) if change == "not text"}
+    return corrected_blocks([Line(image=b"", **row) for row in lines.select(LINE_COLUMNS).to_pylist()], kinds, not_text)
 
 
 def _by_video(rows: pa.Table, aggregate: tuple[str, str]) -> dict[str, int]:

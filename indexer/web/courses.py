@@ -9,8 +9,8 @@ from statistics import median_low
 from typing import Any, NamedTuple
 
 from indexer.line import BOX_AFTER_SECONDS
+from indexer.scripts import RIGHT_TO_LEFT
 
-RIGHT_TO_LEFT = ("Arab", "Hebr", "Syrc", "Thaa")
 CROP_HEIGHTS = 1.3
 """A crop is this many times as high as its line's box."""
 SAME_SPEED_TIMES = 1.05

@@ -16,10 +16,14 @@ from indexer.web.library import Library
 FORMATS = {
     "csv": "CSV",
     "jsonl": "JSON Lines",
+    "catalogue": "Catalogue (CSV)",
     "srt": "SRT subtitles",
     "vtt": "WebVTT subtitles",
+    "edl": "EDL markers",
+    "iiif": "IIIF annotations",
+    "mmif": "MMIF",
 }
-_ONE_FILE = {"csv": "csv", "jsonl": "jsonl"}
+_ONE_FILE = {"csv": "csv", "jsonl": "jsonl", "catalogue": "catalogue.csv"}
 """The extensions of the formats that put all videos in one file."""
 _LONGEST_NAME_CHARACTERS = 100
 
