@@ -37,7 +37,7 @@ def export(
     target, searcher = Output(output, format, overwrite, canvas), Searcher(index)
     if any(target.path.resolve().is_relative_to((searcher.index.folder / table).resolve()) for table in TABLES):
         raise UsageError(f"{target.path} is inside a table of the index, which must hold nothing but Parquet")
-    filters = parse_filters(path, start, end, motion, min_confidence, kind)
+    filters = searcher.catalogue().timed(parse_filters(path, start, end, motion, min_confidence, kind))
     hits = None if query is None else searcher.find(parse_query(query, exact), filters)
     if notice := searcher.catalogue().notice():
         warnings.warn(notice, stacklevel=2)

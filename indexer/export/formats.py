@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from indexer.block import CATALOGUED
 from indexer.errors import printable
+from indexer.store.checks import with_checks
 from indexer.times import precise_clock
 
 _ROWS_AT_ONCE = 20_000
@@ -30,6 +31,7 @@ def as_csv(tables: Iterable[pa.Table]) -> Iterator[bytes]:
     yield "\ufeff".encode()  # tells Excel that this is UTF-8
     for number, table in enumerate(tables):
         table = table.select([name for name in table.column_names if name != "keywords"])
+        table = with_checks(table) if "line_id" in table.column_names else table
         cells = [
             pc.replace_substring_regex(column, _CELL_START + _FORMULA, r"\1'\2")
             if column.type == pa.string()

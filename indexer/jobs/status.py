@@ -14,7 +14,8 @@ from indexer.jobs.unfinished import Unfinished
 from indexer.places import is_url
 from indexer.remote.stores import COLD
 from indexer.settings import Settings, StrPath, load_settings
-from indexer.store import Index, Video, matcher
+from indexer.store import Index, Video, inbox, matcher
+from indexer.store.corrections import read_corrections, unplaced
 from indexer.store.rows import as_videos
 
 
@@ -78,6 +79,12 @@ class Status:
     last_indexed: datetime | None
     runs: list[PastRun]
     problems: list[Problem]
+    corrections: int
+    """Those that are on a line."""
+    unplaced_corrections: int
+    """Those that find no line since their video was indexed again."""
+    waiting_corrections: int
+    """Those that the next commit takes in."""
 
 
 def status(index: StrPath | None = None, *, config: StrPath | None = None) -> Status:
@@ -92,6 +99,7 @@ def status(index: StrPath | None = None, *, config: StrPath | None = None) -> St
     problems = [_problem(video) for video in videos if video.status != "ok"]
     problems += [Problem(path, "unlisted", reason, True) for path, reason in manifest.unlisted.items()]
     problems += [Problem(path, "cold", COLD, False) for path in cold]
+    corrections = read_corrections(stored.folder)
     return Status(
         index=stored.folder,
         archive=manifest.archive if is_url(manifest.archive) else Path(manifest.archive) if manifest.archive else None,
@@ -109,6 +117,9 @@ def status(index: StrPath | None = None, *, config: StrPath | None = None) -> St
         last_indexed=datetime.fromtimestamp(latest // 10**6, UTC) if latest else None,
         runs=runs,
         problems=sorted(problems, key=lambda problem: (problem.status, problem.path)),
+        corrections=sum(bool(each.line_id) and each.replaced_at is None for each in corrections),
+        unplaced_corrections=len(unplaced(corrections, {video.video_id for video in videos})),
+        waiting_corrections=sum(map(len, inbox.waiting(stored.folder).values())),
     )
 
 

@@ -5,7 +5,8 @@ import stat
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO, NamedTuple, cast
+from typing import BinaryIO, NamedTuple, Self, cast
+from urllib.parse import quote
 
 from indexer.remote import blocks
 from indexer.remote.blocks import BLOCK_BYTES, Version
@@ -36,8 +37,18 @@ class Remote:
         return self.url
 
     @property
+    def name(self) -> str:
+        return PurePosixPath(self.url).name
+
+    @property
     def suffix(self) -> str:
         return PurePosixPath(self.url).suffix
+
+    def absolute(self) -> Self:
+        return self
+
+    def as_uri(self) -> str:
+        return quote(self.url, safe="/:@")
 
     def stat(self) -> Stat:
         return self.known or Stat(*size_and_time(self.url))

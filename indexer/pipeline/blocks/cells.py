@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from functools import reduce
 
 from indexer.line import Line
-from indexer.scripts import script_of
+from indexer.scripts import RIGHT_TO_LEFT, script_of
 from indexer.vision.box import Box
 
 FLICKER_SECONDS = 0.5
 """A line that is back within this time, in its place, is laid out once."""
 SAME_AREA_SHARE = 0.5
 LEAST_SIZE_SHARE = 1e-3
-RIGHT_TO_LEFT = ("Arab", "Hebr", "Syrc", "Thaa")
 
 
 @dataclass(eq=False, slots=True)
