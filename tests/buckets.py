@@ -7,9 +7,10 @@ import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -72,15 +73,16 @@ def seaweed(folder):
             yield _when_ready(Store(ports["s3.port"], server.pid), server)
         finally:
             server.kill()
+            for port in free:
+                for leftover in Path("/tmp").glob(f"seaweedfs-*-{port}.sock"):
+                    leftover.unlink()
 
 
 def _when_ready(store, server):
     deadline = time.monotonic() + 120
     while True:
-        with suppress(Exception):
-            store.client.create_bucket(Bucket="archive")
         try:
-            store.put("archive", {".ready": bytes(4096)})
+            store.client.create_bucket(Bucket="archive")
             return store
         except Exception:
             if server.poll() is not None or time.monotonic() > deadline:

@@ -10,16 +10,21 @@ from importlib.util import find_spec
 from itertools import count
 
 import fsspec
+import numpy as np
 import pandas as pd
 import pytest
 from buckets import KEY, SECRET, TOKEN, Gateway, aws_settings, seaweed
 from clips import captioned, encode, scenery
 from nights import QUICK, command, line_counts, snapshot, statuses, table
 
+from indexer.archive.fingerprint import fingerprint
 from indexer.jobs.run import run
 from indexer.jobs.status import status
+from indexer.pipeline.records import spans
 from indexer.remote import Remote, blocks, paced, pinned, stores
+from indexer.search.searcher import Searcher
 from indexer.video import probe, read_frames
+from indexer.web.app import create_app
 
 needs_s3 = pytest.mark.skipif(not (shutil.which("weed") and find_spec("s3fs")), reason="needs SeaweedFS and s3fs")
 INLINE = {"cluster": "inline", "ocr": QUICK}
@@ -89,10 +94,11 @@ def test_a_bucket_gives_the_rows_of_a_folder_and_a_quiet_night_only_lists(s3, ar
 
 
 @needs_s3
-def test_a_listing_is_paged_and_one_that_breaks_off_makes_nothing_missing(s3, archive, index, add):
-    s3.put({f"{n:04}.txt": b"" for n in range(1001)} | {"z.mp4": "market"})
+def test_a_listing_is_paged_and_one_that_breaks_off_makes_nothing_missing(s3, archive, index, add, monkeypatch):
+    monkeypatch.setattr(stores, "PAGE_KEYS", 10)
+    s3.put({f"{n:04}.txt": b"" for n in range(15)} | {"z.mp4": "market"})
     add("a.mp4")
-    assert run([archive, f"cloud={s3.root}"], index, **INLINE).passed_over == 1001
+    assert run([archive, f"cloud={s3.root}"], index, **INLINE).passed_over == 15
     assert sum(request.is_listing for request in s3.requests) == 2
     s3.fault = lambda handler: (500, "InternalError") if "continuation" in handler.path else None
     assert "InternalError" in run(index=index, prune=True, yes=True).offline["cloud"]
@@ -100,16 +106,18 @@ def test_a_listing_is_paged_and_one_that_breaks_off_makes_nothing_missing(s3, ar
 
 
 @needs_s3
-def test_a_stretch_of_a_large_object_costs_little_more_than_its_bytes(s3, tmp_path):
-    pictures = [scenery((320, 180), seed) for seed in range(9)]
-    file = encode(tmp_path / "a.mov", lambda time: pictures[round(time * 2) % 9], 600, 2, "rawvideo", {})
+def test_a_large_object_that_workers_share_costs_little_more_than_its_bytes(s3, tmp_path):
+    pictures = np.random.default_rng(0).integers(0, 256, (9, 96, 160), np.uint8)
+    lossless = {"preset": "ultrafast", "qp": "0", "g": "1"}
+    file = encode(tmp_path / "a.mov", lambda time: pictures[round(time * 2) % 9], 600, 2, options=lossless)
     s3.put({"a.mov": file.read_bytes()})
     remote = pinned(Remote(f"{s3.root}/a.mov"))
-    info = probe(remote)
-    with read_frames(paced(remote, info.duration), info, 240, 360) as frames:
-        assert [frame.time for frame in frames] == [240 + n / 2 for n in range(240)]
-    assert 1 <= fetched(s3, "a.mov") / (file.stat().st_size / 5) < 1.15
-    assert len(s3.requests) < 80
+    fingerprint(remote)
+    for info, start, end in spans([probe(remote)]):
+        blocks._held.clear()  # each chunk falls to another worker
+        with read_frames(paced(remote, info.duration), info, max(start - 2, 0), end + 1) as frames:
+            assert {frame.time for frame in frames} >= {start + n / 2 for n in range(240)}
+    assert 1 < fetched(s3, "a.mov") / file.stat().st_size < 1.3
 
 
 @needs_s3
@@ -133,14 +141,14 @@ def test_trouble_at_the_store_passes(s3, index, caplog, fault, reason):
 
 @needs_s3
 def test_a_read_that_fails_in_the_middle_of_a_video_is_not_taken_for_damage(s3, tmp_path):
-    file = encode(tmp_path / "a.ts", lambda time: scenery(seed=round(time * 25)), 8, codec="mpeg2video")
-    s3.put({"a.ts": file.read_bytes()})
+    file = encode(tmp_path / "a.mkv", lambda time: scenery(seed=round(time * 25)), 8, codec="ffv1", options={})
+    s3.put({"a.mkv": file.read_bytes()})
 
     def late(handler):
         end = int(handler.headers.get("Range", "-0").split("-")[1])
-        return (403, "AccessDenied") if end > file.stat().st_size / 2 else None
+        return (403, "AccessDenied") if 0.5 < end / file.stat().st_size < 0.9 else None
 
-    remote, s3.fault, times = pinned(Remote(f"{s3.root}/a.ts")), late, []
+    remote, s3.fault, times = pinned(Remote(f"{s3.root}/a.mkv")), late, []
     with pytest.raises(OSError, match="denies access"), read_frames(paced(remote, 600), probe(file)) as frames:
         times.extend(frame.time for frame in frames)
     assert 0 < times[-1] < 6
@@ -184,6 +192,17 @@ def test_an_archive_that_moves_into_a_bucket_keeps_its_rows(s3, indexed, archive
     summary = run(s3.root, index, accept_times=True, **INLINE)
     assert (summary.accepted, summary.indexed, status(index).archive) == (4, 0, s3.root)
     pd.testing.assert_frame_equal(table(index, "lines"), before)
+
+
+@needs_s3
+def test_the_page_plays_from_a_bucket_and_says_why_it_cannot(s3, index):
+    s3.put({"a.mp4": "harbour"})
+    run(s3.root, index, **INLINE)
+    page, video = create_app(Searcher(index)).test_client(), table(index, "videos").video_id.item()
+    assert page.get(f"/frame/{video}?t=1").data.startswith(b"\xff\xd8")
+    assert len(json.loads(page.get(f"/piece/{video}/0").headers["X-Frames"])) == 20
+    s3.fault = lambda handler: (403, "AccessDenied")
+    assert "denies access" in page.get(f"/frame/{video}?t=1").text
 
 
 @needs_s3

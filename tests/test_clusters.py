@@ -4,10 +4,12 @@ import json
 import os
 import shlex
 import shutil
+import socket
 import sys
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 from subprocess import DEVNULL
 
@@ -119,6 +121,35 @@ def test_a_worker_without_the_package_the_models_or_the_archive_is_named_before_
     assert f"{bare.address}: it cannot load this release of indexer" in output
     assert f"{blind.address}: it does not see the archive" in output
     assert not index.exists()
+
+
+def test_workers_may_see_a_root_at_another_path(secure, archive, index, add, tmp_path):
+    shutil.copytree(add("a.mp4").parent, tmp_path / "theirs")
+    with (archive / "a.mp4").open("r+b") as ours:  # so that only the workers' copy decodes
+        ours.write(bytes(100))
+    os.utime(archive / "a.mp4", (5, 5))
+    config = secure.folder / "elsewhere.toml"
+    root = f"[roots.tapes]\npath = '{archive}'\nworker_path = '{tmp_path / 'theirs'}'"
+    config.write_text(f"{secure.config.read_text()}\n{root}")
+    with secure.worker():
+        assert run(index=index, config=config, ocr=QUICK).lines == 2
+    assert statuses(index) == {"tapes/a.mp4": "ok"}
+
+
+def test_the_dashboard_is_served_on_loopback_when_asked_for(archive, index, add, faulty_log):
+    pytest.importorskip("bokeh")
+    add("held.mp4", "poison")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with background("run", "--archive", archive, "--index", index, "--ocr=faulty:Waits", "--dashboard", port) as night:
+        wait_for(lambda: faulty_log.exists() or night.poll())
+        with closing(HTTPConnection("127.0.0.1", port)) as browser:
+            browser.request("GET", "/status")
+            assert b"Bokeh" in browser.getresponse().read()
+        assert {each.laddr.ip for each in psutil.Process(night.pid).net_connections()} == {"127.0.0.1"}
+        faulty_log.unlink()
+        assert f"http://127.0.0.1:{port}/status" in night.communicate(timeout=90)[0]
+    assert night.returncode == 0
 
 
 def test_a_worker_that_joins_later_without_the_package_is_named(secure, archive, index, add):

@@ -3,6 +3,7 @@
 import os
 import random
 import signal
+from pathlib import Path
 
 import pytest
 from clips import captioned
@@ -25,7 +26,7 @@ def unbroken(tmp_path_factory):
     folder = tmp_path_factory.mktemp("unbroken")
     shown = [("First", 10, 20), ("Across the boundary", 230, 250), (POISON, 420, 430), ("Last", 700, 710)]
     file = captioned(
-        folder / "archive/long.mp4", shown, 720, size=(768, 96), times=range(0, 722, 2), options={"g": "5"}
+        folder / "archive/long.mp4", shown, 720, size=(768, 192), times=range(0, 725, 5), options={"g": "2"}
     )
     os.utime(file, (1_800_000_000 - 10**8,) * 2)
     assert run(folder / "archive", folder / "index", **INLINE).lines == 4
@@ -76,9 +77,7 @@ def test_a_file_that_needs_two_nights_is_finished_in_three_and_starves_no_other(
 @posix_only
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_finished_chunks_outlast_a_stop_and_a_kill(long, unbroken, archive, index, faulty_log, night, tmp_path, number):
-    (tmp_path / "faulty.py").write_text(
-        f"import runpy, sys\nQuick = runpy.run_path({os.path.join(os.path.dirname(__file__), 'faulty.py')!r})['Waits']"  # noqa: PTH118, PTH120
-    )
+    (tmp_path / "faulty.py").write_text(f"{Path(__file__).with_name('faulty.py').read_text()}\nQuick = Waits")
     options = ["--archive", archive, "--index", index, "--ocr", QUICK, "--workers=1"]
     with background("run", *options, cwd=tmp_path) as process:
         wait_for(lambda: faulty_log.exists() or process.poll())

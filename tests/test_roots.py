@@ -1,6 +1,5 @@
 """An index of several roots, and files that move to new storage."""
 
-import json
 import os
 import shutil
 
@@ -174,8 +173,8 @@ def test_a_copy_to_new_storage_is_noticed_and_accepted_without_decoding(indexed,
     options = ["run", "--archive", copy, "--index", index, "--cluster=inline", "--ocr", QUICK]
     assert "About 3 files differ only in their times" in command(*options, "--time-limit=0.001s")
     assert "about 3 files (indexer run --accept-times)" in command("status", "--index", index)
-    summary = json.loads(command(*options, "--accept-times", "--json").splitlines()[-1])
-    assert (summary["accepted"], summary["indexed"], summary["pending"]) == (3, 1, 0)
+    output = command(*options, "--accept-times")
+    assert ("Indexed 1 video" in output, "3 accepted with new times." in output) == (True, True)
     kept = (rows.query("path != 'b.mp4'").reset_index(drop=True) for rows in (table(index, "lines"), before))
     pd.testing.assert_frame_equal(*kept)
     assert run(index=index).unchanged == 4
@@ -198,6 +197,38 @@ def test_a_folder_moved_by_copy_and_delete_keeps_its_rows_once(indexed, archive,
     assert ids(index) == before | moved
     assert list(table(index, "crops").line_id) == list(table(index, "lines").line_id)
     assert run(index=index).unchanged == len(table(index, "videos")) == len(FIRST_NIGHT)
+
+
+def correct(index, path, texts):
+    """Retype some of a video's lines, by their numbers, in a spreadsheet."""
+    sheet = index.with_name("sheet.csv")
+    command("export", "--index", index, "--path", f"./{path}", "--output", sheet, "--overwrite")
+    rows = pd.read_csv(sheet, dtype=str)
+    rows.loc[list(texts), "text"] = list(texts.values())
+    rows.to_csv(sheet, index=False)
+    command("correct", sheet, "--index", index)
+
+
+def test_corrections_follow_a_file_to_another_root_and_to_new_storage(indexed, archive, index, tmp_path):
+    correct(index, "news/c.mp4", {0: "Mended"})
+    copy_anew(archive / "news", tmp_path / "tapes")
+    shutil.rmtree(archive / "news")
+    run(f"tapes={tmp_path / 'tapes'}", index)
+    os.utime(tmp_path / "tapes/c.mp4", (5, 5))
+    assert run(index=index, accept_times=True, **INLINE).accepted == 1
+    assert list(table(index, "lines").query("text == 'Mended'").path) == ["tapes/c.mp4"]
+    assert list(pd.read_parquet(index / "corrections").path) == ["tapes/c.mp4"]
+
+
+def test_the_corrections_of_a_file_and_of_its_copy_come_together(indexed, archive, index):
+    correct(index, "news/c.mp4", {0: "Before the copy", 1: "Overruled"})
+    copy_anew(archive / "news", archive / "old")
+    run(index=index, **INLINE)
+    correct(index, "old/c.mp4", {1: "After the copy"})
+    shutil.rmtree(archive / "news")
+    run(index=index)
+    assert list(table(index, "lines").query("path == 'old/c.mp4'").text) == ["Before the copy", "After the copy"]
+    assert (status(index).corrections, status(index).unplaced_corrections) == (2, 0)
 
 
 def test_no_root_gets_more_readers_than_it_may_have_and_the_others_go_on(archive, index, tmp_path, monkeypatch):

@@ -14,6 +14,7 @@ from indexer.export.formats import as_catalogue, as_csv, as_jsonl, as_text
 from indexer.export.markers import as_edl
 from indexer.export.programmes import Batch, Programme, programmes_of
 from indexer.export.subtitles import as_srt, as_vtt
+from indexer.remote import Location
 from indexer.store import Video
 
 OF_LINES = {"csv": as_csv, "jsonl": as_jsonl, "table": as_text}
@@ -92,5 +93,7 @@ class Output:
 
 def _without_text(batches: Iterable[Batch]) -> Programme | None:
     """Whoever names one video and one file gets that file, also when there is nothing to put into it."""
-    videos: list[tuple[Video, Path]] = list(islice((each for batch in batches for each in batch.videos.values()), 2))
+    videos: list[tuple[Video, Location]] = list(
+        islice((each for batch in batches for each in batch.videos.values()), 2)
+    )
     return Programme(*videos[0], None, [], {}) if len(videos) == 1 else None

@@ -3,6 +3,7 @@
 import io
 import stat
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO, NamedTuple, Self, cast
@@ -59,6 +60,12 @@ class Remote:
         except FileNotFoundError:
             return False
         return True
+
+    def is_file(self) -> bool:
+        """False too where the store cannot say."""
+        with suppress(OSError):
+            return self.exists()
+        return False
 
     def open(self, mode: str = "rb", buffering: int = 0) -> BinaryIO:
         return cast(BinaryIO, _Reader(self._version(), self.ahead_bytes))

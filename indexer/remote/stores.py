@@ -13,6 +13,8 @@ from typing import Any, NamedTuple, TypeVar
 from indexer.errors import UsageError
 
 COLD = "it is in cold storage, and has to be restored before it can be read"
+PAGE_KEYS = 1000
+"""The most that S3 gives."""
 
 _COLD_CLASSES = ("GLACIER", "DEEP_ARCHIVE")
 _TIME_KEYS = ("LastModified", "mtime", "last_modified", "updated", "created")
@@ -69,7 +71,7 @@ def fetch(url: str, start: int, end: int) -> bytes:
 
 def _pages(url: str) -> Iterator[Entry]:
     bucket, _, prefix = f"{url}/".removeprefix("s3://").partition("/")
-    request: dict[str, Any] = {"Bucket": bucket, "Prefix": prefix}
+    request: dict[str, Any] = {"Bucket": bucket, "Prefix": prefix, "MaxKeys": PAGE_KEYS}
     while True:
         page = _ask(url, lambda store: store.call_s3("list_objects_v2", **request))
         if "OptionalObjectAttributes" not in request and any(map(_is_cold, page.get("Contents", ()))):

@@ -78,6 +78,14 @@ class Corrections:
             self._redone.add(video.video_id)
         return bool(own)
 
+    def merge(self, video: Video, other: Video) -> bool:
+        """As `follow`, for two videos that each have their own. Of two corrections of one line, the later holds."""
+        has_some = self.follow(video, other)
+        if has_some:
+            self._new |= {each.correction_id for each in self._of_video[video.video_id]}
+            self._by_content[video.fingerprint] = video.video_id
+        return has_some
+
     def applied(self, lines: pa.Table, videos: Mapping[str, Video]) -> tuple[pa.Table, dict[str, int]]:
         """A shard as the machine read it, now corrected; and how many unreadable lines that leaves in each video."""
         import pyarrow.compute as pc

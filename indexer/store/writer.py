@@ -134,7 +134,7 @@ class Writer:
 
     def merge(self, video_id: str, into: str) -> None:
         """Forget a video in favour of another with the same content, which takes over its corrections."""
-        if self._corrections.follow(self.videos[into], self.videos[video_id]):
+        if self._corrections.merge(self.videos[into], self.videos[video_id]):
             self.regroup(into)
         self.remove(self.videos[video_id])
 

@@ -1,6 +1,5 @@
 """A still frame that any browser can show, from a video in any format."""
 
-
 import cv2
 from av.video.reformatter import VideoReformatter
 

@@ -1,6 +1,5 @@
 """Finding some words of a moving line in a frame, by their part of the line's crop. It runs in a decoding process."""
 
-
 import cv2
 import numpy as np
 
