@@ -82,7 +82,9 @@ def _when_ready(store, server):
     deadline = time.monotonic() + 120
     while True:
         try:
-            store.client.create_bucket(Bucket="archive")
+            if not store.client.list_buckets()["Buckets"]:
+                store.client.create_bucket(Bucket="archive")
+            store.put("archive", {".ready": bytes(1 << 20)})  # it takes writes only some seconds after it answers
             return store
         except Exception:
             if server.poll() is not None or time.monotonic() > deadline:

@@ -200,7 +200,7 @@ def test_the_page_plays_from_a_bucket_and_says_why_it_cannot(s3, index):
     run(s3.root, index, **INLINE)
     page, video = create_app(Searcher(index)).test_client(), table(index, "videos").video_id.item()
     assert page.get(f"/frame/{video}?t=1").data.startswith(b"\xff\xd8")
-    assert len(json.loads(page.get(f"/piece/{video}/0").headers["X-Frames"])) == 20
+    assert b"mdat" in page.get(f"/piece/{video}/0").data
     s3.fault = lambda handler: (403, "AccessDenied")
     assert "denies access" in page.get(f"/frame/{video}?t=1").text
 

@@ -97,17 +97,17 @@ def open_video(pulse: Pulse, analysis: Analysis, file: Location, known_as: str |
     from indexer.pipeline.finish import finish
     from indexer.video import probe_programmes
 
-    if isinstance(file, Remote) and not known_as and file.stat().st_size <= SMALL_OBJECT_BYTES:
+    is_fetched = False
+    if isinstance(file, Remote) and not known_as and (is_fetched := file.stat().st_size <= SMALL_OBJECT_BYTES):
         file.expect([(0, SMALL_OBJECT_BYTES)])
     if (content := fingerprint(file)) == known_as:
         return Opened(content, [], Result())
-    programmes = probe_programmes(file, pulse)
-    first, *others = spans(programmes)
-    if others or first.info.duration > LONGEST_AT_ONCE_SECONDS:
+    cuts = spans(programmes := probe_programmes(file, pulse))
+    # Other workers would fetch again what this one holds already.
+    if (len(cuts) > 1 and not is_fetched) or sum(info.duration for info in programmes) > LONGEST_AT_ONCE_SECONDS:
         return Opened(content, programmes, None)
-    return Opened(
-        content, programmes, finish([analyse_chunk(paced(file, first.info.duration), first, analysis, pulse)])
-    )
+    chunks = [analyse_chunk(paced(file, span.info.duration), span, analysis, pulse) for span in cuts]
+    return Opened(content, programmes, finish(chunks))
 
 
 def analyse_span(pulse: Pulse, analysis: Analysis, file: Location, span: Span) -> Packed:
