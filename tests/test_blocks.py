@@ -1,5 +1,6 @@
 """From lines to blocks, and the `blocks` table. The wording and layouts here are not the model's training material."""
 
+import os
 import shutil
 from dataclasses import replace
 
@@ -183,14 +184,15 @@ def test_a_lost_or_older_shard_of_blocks_is_made_again_from_the_lines(index, tmp
 
 @pytest.mark.parametrize("container", ["mkv", "mov"])
 def test_the_title_and_the_recording_date_come_from_the_tags(archive, index, tmp_path, container):
-    with av.open(captioned(tmp_path / "plain.mp4", [], 1, size=(64, 64), rate=5)) as source:
-        with av.open(archive / f"a.{container}", "w") as tagged:
-            tagged.metadata.update(title="Les Marées", creation_time="1987-05-04T18:30:00Z")
-            stream = tagged.add_stream_from_template(source.streams.video[0])
-            for packet in (packet for packet in source.demux() if packet.size):
-                packet.stream = stream
-                tagged.mux(packet)
-    assert (probe(tmp_path / "plain.mp4").title, probe(tmp_path / "plain.mp4").recorded_at) == (None, None)
+    plain = captioned(tmp_path / "plain.mp4", [], 1, size=(64, 64), rate=5)
+    with av.open(plain) as source, av.open(archive / f"a.{container}", "w") as tagged:
+        tagged.metadata.update(title="Les Marées", creation_time="1987-05-04T18:30:00Z")
+        stream = tagged.add_stream_from_template(source.streams.video[0])
+        for packet in (packet for packet in source.demux() if packet.size):
+            packet.stream = stream
+            tagged.mux(packet)
+    os.utime(archive / f"a.{container}", (0, 0))
+    assert (probe(plain).title, probe(plain).recorded_at) == (None, None)
     indexer.run(archive, index, cluster="inline")
     [video] = pd.read_parquet(index / "videos").itertuples()
     assert (video.title, video.recorded_at) == ("Les Marées", pd.Timestamp("1987-05-04T18:30:00Z"))

@@ -45,6 +45,11 @@ def assert_upgraded(index):
     for name, schema in TABLES.items():
         assert all(list(pd.read_parquet(shard).columns) == schema.names for shard in Index(index).shards(name))
     assert table(index, "lines").script.value_counts().to_dict() == {"Latn": 6, "Cyrl": 1}
+    blocks = pd.read_parquet(index / "blocks").explode("line_ids").sort_values("line_ids")
+    assert (
+        blocks[["line_ids", "block_id"]].values.tolist()
+        == table(index, "lines")[["line_id", "block_id"]].values.tolist()
+    )
     videos = table(index, "videos").set_index("path")
     assert videos.query("unreadable > 0").unreadable.to_dict() == {"hebrew.mp4": 1}
     assert (videos.cause["cut.mkv"], videos.timecode_rate["slate.mov"]) == ("damage", 25)
@@ -88,6 +93,7 @@ def test_ocr_upgrades_it_without_the_videos(released, archive, index):
     assert_upgraded(index)
     assert indexer.read_stored(index, workers=1).read == 1
     assert search("not read yet", index).path.tolist() == ["unread.mp4"]
+    assert pd.read_parquet(index / "blocks").query("path == 'unread.mp4'").text.tolist() == ["Not read yet"]
 
 
 KILL_AT_STEP = """

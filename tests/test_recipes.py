@@ -5,7 +5,9 @@ import re
 from pathlib import Path
 
 import duckdb
+import pandas as pd
 import pytest
+from layouts import strap
 from PIL import Image
 from stored import line, write_index
 
@@ -29,6 +31,14 @@ def crop(tmp_path, monkeypatch):
         line(None, 50),
     ]
     write_index(tmp_path / "index", {"a.mp4": lines, "b.mp4": [line("storm", 0, 2)], "blank.mp4": []})
+    nurse, pilot = strap("Jane Fraser", "Nurse", 10), strap("Peter Walsh", "Harbour pilot", 20)
+    bulletins = {
+        "news/one_2024-03-18.mp4": [*nurse, *pilot, *strap("JANE FRASER", "Nurse", 30)],
+        "news/one_2024-03-24_late.mp4": nurse,
+        "news/one_2024-03-25.mp4": nurse,
+        "two.mp4": nurse,
+    }
+    write_index(tmp_path / "index", bulletins, recorded_at=pd.Timestamp("2024-03-20").value // 1000)
     write_index(tmp_path / "index", {"bad.mp4": []}, status="failed", error="the file is empty")
     monkeypatch.chdir(tmp_path)
     return image.getvalue()
@@ -41,6 +51,12 @@ def test_pandas_recipes():
     assert made["named"].text.tolist() == ["Dr ANNA MÜLLER"]
     assert made["hits"].caption[0] == "Dr ANNA MÜLLER"
     assert made["on_screen"][["storm", "warning"]].tolist() == [42, 3]
+    assert {(person, channel, f"{week:%m-%d}"): n for (person, channel, week), n in made["by_week"].items()} == {
+        ("Jane Fraser", "one", "03-18"): 12,
+        ("Jane Fraser", "one", "03-25"): 4,
+        ("Jane Fraser", "two", "03-18"): 4,
+        ("Peter Walsh", "one", "03-18"): 4,
+    }
     assert made["picture"].size == (120, 16)
     assert made["troubled"].to_numpy().tolist() == [["bad.mp4", "failed", "the file is empty"]]
 

@@ -1,6 +1,7 @@
 """The README's first steps, through the command."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 SAMPLE = Path(__file__).parents[1] / "sample"
+README = SAMPLE.parent / "README.md"
 
 
 def test_the_sample_archive_is_indexed_and_searched(tmp_path):
@@ -17,7 +19,11 @@ def test_the_sample_archive_is_indexed_and_searched(tmp_path):
 
     indexer("run", "--archive", str(SAMPLE), "--cluster", "local")
     lines = pd.read_parquet(tmp_path / "index/lines")
-    assert lines.motion.value_counts().to_dict() == {"static": 17, "roll": 10, "crawl": 5}
+    assert lines.motion.value_counts().to_dict() == {"static": 30, "roll": 10, "crawl": 5}
     assert set(pd.read_parquet(tmp_path / "index/crops").line_id) == set(lines.line_id)
     hit = json.loads(indexer("search", "bridge reopens", "--json").splitlines()[0])
     assert (hit["path"], round(hit["start"]), round(hit["end"])) == ("news/evening_news.mov", 1, 7)
+    command, *shown = re.search(r"\$ indexer (export --format catalogue.*?)\n```", README.read_text(), re.S)[1].split(
+        "\n"
+    )
+    assert indexer(*command.split()).lstrip("\ufeff").splitlines() == shown

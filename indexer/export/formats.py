@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import chain, groupby, islice
 from operator import itemgetter
 
 import orjson
@@ -72,10 +72,12 @@ def safe_json(written: bytes) -> bytes:
 
 def as_text(tables: Iterable[pa.Table]) -> Iterator[bytes]:
     """For people to read: a row for each line, under its video's name if there are several."""
-    tables = list(tables)
-    rows = (row for table in tables for batch in table.to_batches(_ROWS_AT_ONCE) for row in batch.to_pylist())
+    first = list(islice(rest := iter(tables), 2))
+    rows = (
+        row for table in chain(first, rest) for batch in table.to_batches(_ROWS_AT_ONCE) for row in batch.to_pylist()
+    )
     for number, (source, lines) in enumerate(groupby(rows, itemgetter("path", "programme"))):
-        if len(tables) > 1 or source[1] is not None:
+        if len(first) > 1 or source[1] is not None:
             yield ("\n" * bool(number) + printable(source_name(*source)) + "\n").encode()
         for line in lines:
             times = f"{precise_clock(line['start'])}  {precise_clock(line['end'])}"

@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -41,10 +41,10 @@ def cues_of(programme: Programme) -> list[Cue]:
     cues = [_cue(block) for block in programme.blocks if block["kind"] != "subtitle"]
     dialogue = sorted((block for block in programme.blocks if block["kind"] == "subtitle"), key=itemgetter("start"))
     together: list[Row] = []
-    for block, following in pairwise([*dialogue, None]):
-        assert block is not None
+    end = 0.0
+    for block, following in zip_longest(dialogue, dialogue[1:]):
         together.append(block)
-        end = max(each["end"] for each in together)
+        end = max(end, block["end"])
         if following and min(end - HANDOVER_SECONDS, following["end"]) > following["start"]:
             continue
         end = min(end, following["start"]) if following else end

@@ -92,6 +92,8 @@ class Writer:
         for second in range(int(show.seconds)):
             clock = f"{minute}:{second + 20:02}"
             show.caption(clock, lettering(clock, font, (255, 220, 80)), (x + 16 * font.size, y), second, second + 1)
+            if second:  # a running clock is one line
+                show.labels[-1]["end"] = show.labels.pop()["end"]
         for goals, start in enumerate(range(0, int(show.seconds), 6)):
             score = f"HOME {3 + goals // 2} AWAY {5 + (goals + 1) // 2}"
             show.caption(score, lettering(score, font), (x, y), start, start + 6)

@@ -1,4 +1,4 @@
-"""Make the sample archive: three short programmes over painted landscapes. All names and events are invented."""
+"""Make the sample archive: four short programmes over painted landscapes. All names and events are invented."""
 
 from pathlib import Path
 
@@ -89,6 +89,26 @@ def lecture() -> Programme:
     return show
 
 
+def tape() -> Programme:
+    show = Programme(WIDTH, HEIGHT, 12)
+
+    def write(text: str, size: int, at: tuple[float, float], start: float, end: float) -> None:
+        show.caption(text, lettering(text, font(size)), at, start, end)
+
+    show.panel((0, 0, WIDTH, HEIGHT), 0, 4, (*INK, 255))
+    slate = {"Programme:": "Island Voices", "Tape:": "IV-0412", "Taped:": "14 May 1987", "Length:": "27:40"}
+    for n, (label, value) in enumerate(slate.items()):
+        write(label, 34, (190, 140 + 64 * n), 0, 4)
+        write(value, 34, (470, 140 + 64 * n), 0, 4)
+    show.panel((60, 390, 420, 96), 5, 8, (*INK, 220))
+    write("Tomas Lindqvist", 38, (78, 396), 5, 8)
+    write("Lighthouse keeper", 24, (78, 446), 5, 8)
+    show.panel((0, 0, WIDTH, HEIGHT), 9, 12, (*INK, 255))
+    for text, size, top in ("Photography", 28, 190), ("AMARA OKAFOR", 38, 236), ("WEN JIANG", 38, 286):
+        write(text, size, ((WIDTH - font(size).getlength(text)) / 2, top), 9, 12)
+    return show
+
+
 @click.command(help=__doc__)
 @click.argument("output", type=click.Path(file_okay=False, path_type=Path))
 def main(output: Path) -> None:
@@ -96,6 +116,7 @@ def main(output: Path) -> None:
         ("news/evening_news.mov", news(), DAWN, "18:00:00:00"),
         ("films/the_last_lighthouse.mkv", film(), DUSK, None),
         ("lectures/tides.mp4", lecture(), NOON, None),
+        ("tapes/island_voices.mov", tape(), NOON, "09:59:56:00"),
     ]
     for seed, (name, show, palette, timecode) in enumerate(schedule):
         view = landscape(palette, seed)

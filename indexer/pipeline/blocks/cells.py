@@ -10,6 +10,7 @@ from indexer.vision.box import Box
 
 FLICKER_SECONDS = 0.5
 """A line that is back within this time, in its place, is laid out once."""
+MOST_ALIKE_LINES = 16
 SAME_AREA_SHARE = 0.5
 LEAST_SIZE_SHARE = 1e-3
 RIGHT_TO_LEFT = ("Arab", "Hebr", "Syrc", "Thaa")
@@ -76,5 +77,5 @@ def steadied(cells: Sequence[Cell]) -> list[Cell]:
         steady.append(cell)
         if cell.text:
             shown = [other for other in recent.get((cell.text, band), ()) if cell.start - other.end <= FLICKER_SECONDS]
-            recent[cell.text, band] = [*shown, cell]
+            recent[cell.text, band] = [*shown[-MOST_ALIKE_LINES:], cell]
     return steady

@@ -1,5 +1,7 @@
 """Which lines stand together: pieces side by side make a row, and rows one under the other a stack."""
 
+import math
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -20,7 +22,8 @@ BUILT_UP_SHARE, SAME_END_SECONDS = 0.2, 0.3
 """Or this much, if they leave together: a caption may be built up line by line."""
 MOST_TURNS, TURN_GAP_SECONDS = 6, 0.6
 """A line is shared by at most this many others that take turns beside it, and that follow each other this closely."""
-CELL_SHARES = (0.25, 0.1)
+CELL_SHARES, ROOMY_LINES = (0.3, 0.15), 50
+"""Of the grid in which neighbours are found. It is finer where more lines than this share the screen."""
 
 Misfit = Callable[[Cell, Cell], float | None]
 """How poorly the second cell continues the first; None if it cannot."""
@@ -109,7 +112,10 @@ def _chains(cells: Sequence[Cell], misfit: Misfit, rolling: bool) -> Iterator[li
 
 def _near_pairs(cells: Sequence[Cell], rolling: bool) -> Iterator[tuple[Cell, Cell]]:
     """The pairs that are on screen at once and close enough to matter."""
-    shown: Grid[Cell] = Grid(cell=CELL_SHARES)
+    starts, ends = sorted(cell.start for cell in cells), sorted(cell.end for cell in cells)
+    most = max((n - bisect_right(ends, start) for n, start in enumerate(starts)), default=0)
+    finer = math.sqrt(max(most / ROOMY_LINES, 1))
+    shown: Grid[Cell] = Grid(cell=(CELL_SHARES[0] / finer, CELL_SHARES[1] / finer))
     leaving: list[tuple[float, int]] = []
     for key, cell in enumerate(sorted(cells, key=lambda cell: cell.start)):
         while not rolling and leaving and leaving[0][0] <= cell.start:
