@@ -11,7 +11,7 @@ from indexer.block import KINDS
 
 Command = Callable[..., None]
 
-FORMATS = ["csv", "jsonl", "catalogue", "srt", "vtt", "iiif", "mmif", "edl"]
+FORMATS = ["table", "csv", "jsonl", "catalogue", "srt", "vtt", "iiif", "mmif", "edl"]
 
 
 def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:

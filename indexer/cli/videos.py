@@ -12,7 +12,7 @@ from indexer.errors import printable
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @click.option(
     "--format",
-    type=click.Choice(["table", *options.FORMATS]),
+    type=click.Choice(options.FORMATS),
     help="[default: the output's extension, or a table to read]",
 )
 @click.option(

@@ -22,7 +22,7 @@ UNKNOWN_SHARE = 0.3
 """The perceptrons learn with a table that lacks this share of the rarer words, as it will lack real ones."""
 COMMON_WEIGHT = 4
 HIDDEN = (160, 48)
-MOST_EXAMPLES, EPOCHS = 400_000, 14
+MOST_EXAMPLES, EPOCHS = 400_000, 18
 BATCHES = 128, 4096
 """In the first epoch and in the last. Growing batches do the work of a falling learning rate."""
 WEIGHT_DECAY = 3e-4

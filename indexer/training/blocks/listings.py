@@ -26,11 +26,13 @@ class Setter:
 
     def __post_init__(self) -> None:
         random = self.sheet.random
-        self.leading, self.spacing = random.uniform(0.95, 1.6), random.choice([0, 0, 0.3, 0.6, 1, 1.5])
+        self.leading = self.sheet.size(*random.choice([(0.95, 1.6)] * 3 + [(1.3, 2.7)]))
+        self.spacing = random.choice([0, 0, 0, 0.3, 0.6, 1, 1.5])
         self.margin, self.gap = random.uniform(0.07, 0.3), self.size * random.uniform(0.2, 1.3)
         self.align = random.choice([CENTRE] * 4 + [LEFT] * 2 + [RIGHT] * self.sheet.chance(0.3))
         self.merged_share = random.choice([0, 0.3, 0.6, 0.85, 1]) * (self.gap < 0.9 * self.size)
         self.leaders, self.centred = self.sheet.chance(0.3), self.sheet.chance(0.1)
+        self.loose = self.spacing > 0.5 and self.sheet.chance(0.15)
         self.columns = random.choice([2, 2, 3, 3, 4])
         self.between = random.choice([None] * 9 + [" • ", " • ", " - ", ", ", " & ", " "])
         self.gutter = random.choice([0.5, random.gauss(0.5, 0.02), random.uniform(0.35, 0.6)])
@@ -44,7 +46,7 @@ class Setter:
         number, layout = next(self.sheet.numbers), layout or self.layout
         role = Piece(self.key_case(key) + self.colon, "key", number, next(self.sheet.numbers)) if key else None
         names = [Piece(self.value_case(value), "value", number, next(self.sheet.numbers)) for value in values]
-        self.y += self.size * (not role)
+        self.y += self.size * self.leading * (not role)
         if layout == "grid":
             marks = self._grid(role, names)
         elif layout == "run on" and role:
@@ -87,9 +89,10 @@ class Setter:
         if not self.between or len(names) < 2:
             return [self._row(part, x, self.size, align) for name in names for part in self._wrapped(name, 19)]
         marks = []
-        for first in range(0, len(names), 2):
-            pair = [self.sheet.set(name, 0, self.y, self.size) for name in names[first : first + 2]]
-            marks.append(self.sheet.run_on(pair, self.between, x, align))
+        abreast = 2 + (self.columns == 3 and align == CENTRE)
+        for first in range(0, len(names), abreast):
+            row = [self.sheet.set(name, 0, self.y, self.size) for name in names[first : first + abreast]]
+            marks.append(self.sheet.run_on(row, self.between, x, align))
             self.y += self.size * self.leading
         return marks
 
@@ -133,6 +136,8 @@ class Setter:
         self.y, key, first = max(self.y, below), keys[-1], marks[0]
         if layout != "swapped" and key.right > first.left - self.gap / 2:
             keys = [replace(mark, left=mark.left - (key.right - first.left + self.gap)) for mark in keys]
+        if self.loose and layout != "gutter":
+            keys = [replace(mark, top=mark.top + self.size * self.sheet.random.gauss(0, 0.35)) for mark in keys]
         if self.centred and len(keys) == 1:
             return [replace(keys[0], top=key.top + (marks[-1].top - first.top) / 2), *marks]
         if layout == "apart" and self.leaders:
@@ -185,19 +190,21 @@ def slate(sheet: Sheet) -> list[Mark]:
 def credits_style(sheet: Sheet, dense: bool) -> Callable[[bool], list[Mark]]:
     """A maker of the cards of one programme, or of its roll, which is not fitted into the frame."""
     say, random, size = sheet.say, sheet.random, sheet.size(*((0.018, 0.06) if dense else (0.035, 0.1)))
-    key_case = random.choice([say.case(0.45)] * 15 + [str.lower])
-    cases = key_case, random.choice([str.upper, titled]) if key_case is str.upper or sheet.chance(0.5) else str.upper
+    key_case = random.choice([say.case(0.55)] * 15 + [str.lower])
+    cases = key_case, titled if sheet.chance(0.3) else str.upper
     layout = _drawn(sheet, LAYOUTS) if dense or sheet.chance(0.2) else "stacked"
     key_size = size * random.choice([1, random.uniform(0.6, 1), random.uniform(0.6, 1)])
     setter = Setter(sheet, size, key_size, *cases, ":" * sheet.chance(0.08), layout)
     is_cast, firm_share, several = sheet.chance(0.4 * dense), random.choice([0, 0.05, 0.1, 0.7]), random.random() * 0.6
     top, short = random.choice([None, None, random.uniform(0.55, 0.72), random.uniform(0.1, 0.7)]), sheet.chance(0.07)
-    bare_share = random.choice([0] * 12 + [0.15, 1]) * dense
+    bare_share, real_share = random.choice([0] * 12 + [0.15, 1]) * dense, random.choice([0, 0.3, 0.8])
+    stray_share = random.choice([0, 0, 0.3]) * (layout in ("stacked", "run on"))
 
     def entry(many: bool = False) -> tuple[str, list[str]]:
         count = random.randint(3, 14) if many else random.randint(2, 4) if sheet.chance(several * (not is_cast)) else 1
         names = [say.firm() if sheet.chance(firm_share * (not is_cast)) else say.person() for _ in range(count)]
         key = "" if sheet.chance(bare_share) else say.character() if is_cast and not many else say.role()
+        key = say.person() if key and is_cast and not many and sheet.chance(real_share) else key
         return key, [name.split()[0] for name in names] if short else names
 
     def card(rolling: bool) -> list[Mark]:
@@ -207,19 +214,20 @@ def credits_style(sheet: Sheet, dense: bool) -> Callable[[bool], list[Mark]]:
             random.uniform(0.5, 2.2) if rolling else random.uniform(0.3, 0.9) if dense else random.choice([0, 0, 0.3])
         )
         while not marks or setter.y < height:
+            stray = random.choice(["stacked", "run on"]) if sheet.chance(stray_share) else None
             if layout == "abreast":
                 marks += setter.abreast([entry() for _ in range(setter.columns)])
             elif dense and sheet.chance(0.1 if setter.y else 0.15):
                 setter.y += size / 2
                 marks += setter.entry(*entry(many=True), random.choice(["grid", "grid", "stacked"]))
-            elif dense and sheet.chance(0.02):
+            elif dense and sheet.chance(0.1 if layout == "stacked" else 0.01):
                 marks += setter.abreast([entry() for _ in range(2)])
             elif dense and sheet.chance(0.04):
-                marks.append(setter.note(key_case(say.words(1, 9))))
+                marks.append(setter.note(random.choice(cases)(say.notice())))
             else:
-                marks += setter.entry(*entry(many=layout == "grid" or bare_share == 1))
-        if sheet.chance(0.08):
-            marks.append(setter.note(key_case(f"{say.words(1, 3)} {say.figures(['19##', '20##'])}"), 0.7))
+                marks += setter.entry(*entry(many=layout == "grid" or bare_share == 1), stray)
+        for _ in range(sheet.chance(0.15) * random.randint(1, 1 + 2 * dense)):
+            marks.append(setter.note(random.choice(cases)(say.notice()), random.uniform(0.6, 1)))
         return marks if rolling else _placed(marks, max(0.04, 0.5 - setter.y / 2) if top is None else top)
 
     return card

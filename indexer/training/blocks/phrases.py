@@ -96,7 +96,7 @@ class Phrases:
 
     def role(self) -> str:
         trade = self.random.choice(self.trade().replace("/", " ").replace(",", "").split()[-2:])
-        shapes = [[trade]] * 3 + [[self.word()]] * 3 + [[self.word(), trade]] * 3 + [[self.word(), self._joining]] * 2
+        shapes = [[trade]] * 3 + [[self.word()]] * 3 + [[self.word(), trade]] * 3 + [[self.word(), self._joining]] * 3
         shapes += [
             [self.trade()],
             [self.words(2, 3)],
@@ -130,6 +130,13 @@ class Phrases:
         )
         start = f"{about}{self.random.choice([':', '', '', ''])} " * self.chance(0.3)
         return start + self.words(2, self.random.choice([4, 7]))
+
+    def notice(self) -> str:
+        """What stands among credits and credits nobody: a title, a right, an address."""
+        year, work = self.figures(["19##", "20##"]), f'"{self.words(1, 3)}"'
+        right = f"{self.random.choice(['©', '(C)', self.word()])} {year} {self.firm()}"
+        kinds = [self.words(4, 10), f"{self.words(1, 3)} {year}", work, f"{self.words(1, 3)} {work}", self.address()]
+        return self.random.choice([*kinds, f"{work} {self.words(1, 2)} {right}", f"{right}. {self.words(2, 4)}."])
 
     def address(self) -> str:
         return self.random.choice(["www.", "", "@", "http://"]) + self.figures(["@@@@@@"]).lower() + ".com"

@@ -4,22 +4,22 @@ from collections.abc import Callable
 from dataclasses import replace
 from random import Random
 
-from indexer.training.blocks import graphics
+from indexer.training.blocks import captions, displays
 from indexer.training.blocks.listings import credits_style, slate
 from indexer.training.blocks.sheet import CENTRE, Mark, Sheet
 
 Graphic = Callable[[Sheet, float, float], None]
 
 GENRES: list[tuple[int, dict[Graphic, float]]] = [
-    (7, {graphics.straps: 1, graphics.headlines: 0.15, graphics.scenery: 0.3}),
-    (3, {graphics.straps: 0.8, graphics.headlines: 0.7, graphics.flipped_ticker: 0.5, graphics.scenery: 0.5}),
-    (4, {graphics.subtitles: 1, graphics.scenery: 0.3}),
-    (1, {graphics.subtitles: 1, graphics.straps: 1}),
-    (2, {graphics.slides: 1}),
-    (1, {graphics.score: 0.9, graphics.straps: 0.5, graphics.scenery: 0.8, graphics.table: 0.5}),
-    (2, {graphics.titles: 1, graphics.scenery: 0.5}),
-    (1, {graphics.loose: 1, graphics.scenery: 0.5}),
-    (1, {graphics.table: 1, graphics.headlines: 0.5}),
+    (7, {captions.straps: 1, captions.headlines: 0.15, displays.scenery: 0.3}),
+    (3, {captions.straps: 0.8, captions.headlines: 0.7, captions.flipped_ticker: 0.5, displays.scenery: 0.5}),
+    (4, {captions.subtitles: 1, displays.scenery: 0.3}),
+    (1, {captions.subtitles: 1, captions.straps: 1}),
+    (2, {displays.slides: 1}),
+    (1, {captions.score: 0.9, captions.straps: 0.5, displays.scenery: 0.8, displays.table: 0.5}),
+    (2, {displays.titles: 1, displays.scenery: 0.5}),
+    (1, {displays.loose: 1, displays.scenery: 0.5}),
+    (1, {displays.table: 1, captions.headlines: 0.5}),
 ]
 """How often each is drawn, and how likely it is to have each graphic."""
 
@@ -35,7 +35,7 @@ def programme(seed: int) -> list[Mark]:
             sheet.show(marks, "slate", time, time := time + sheet.size(2, 20), random.choice([0] * 9 + [0.3]))
             time += random.choice([0.6, 1, 5])
     if sheet.chance(0.4):
-        graphics.titles(sheet, time, time + 1)
+        displays.titles(sheet, time, time + 1)
     if sheet.chance(0.1):
         _credits(sheet, _end(sheet, time) + 1)
     time = _end(sheet, time) + random.uniform(0, 2)
@@ -46,7 +46,7 @@ def programme(seed: int) -> list[Mark]:
     if sheet.chance(0.55) or not sheet.marks:
         _credits(sheet, _end(sheet, time) + sheet.size(0.5, 10))
     for _ in range(random.choice([0, 0, 0, 0, 0, 1, 1, 1, 2, 3])):
-        graphics.logo(sheet, random.choice([0, 0, time]), _end(sheet, time + 3))
+        captions.logo(sheet, random.choice([0, 0, time]), _end(sheet, time + 3))
     marks = _excerpt(sheet) if sheet.chance(0.3) else sheet.as_read()
     return sorted(marks, key=lambda mark: mark.start)
 
@@ -59,7 +59,7 @@ def _credits(sheet: Sheet, time: float) -> None:
     random, varied = sheet.random, sheet.chance(0.15)
     if sheet.chance(0.05):  # a scroll of prose
         rows = [(sheet.say.words(3, 8), 0.05) for _ in range(random.randint(4, 16))]
-        sheet.roll(graphics.stacked(sheet, rows, 0.5, 0, CENTRE, 1.3), "other", time)
+        sheet.roll(captions.stacked(sheet, rows, 0.5, 0, CENTRE, 1.3), "other", time)
     elif sheet.chance(0.3):
         sheet.roll(credits_style(sheet, dense=True)(True), "credits", time)
     else:

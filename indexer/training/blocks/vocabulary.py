@@ -1,4 +1,4 @@
-"""The words of made-up programmes: Faker's names, places and trades, and wordfreq's commonest words.
+"""The words of made-up programmes: Faker's names, places and trades, a census's names, and wordfreq's commonest words.
 
 No role and no slate label is listed. They are put together from these, so the model must go by shape and layout.
 """
@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 from random import Random
 
 from indexer.pipeline.blocks.wording import spelled
@@ -23,8 +24,9 @@ LOCALES = {
 """How often each is drawn."""
 UNSPACED_LANGUAGES = ("zh", "ja")
 POOL = 2500
-WORDS, ENGLISH_WORDS, FREQUENT_WORDS = 4000, 16000, 90
+WORDS, ENGLISH_WORDS, FREQUENT_WORDS = 4000, 30000, 90
 ENGLISH_WEIGHT = 4.0
+CENSUS_NAMES = 20000
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,18 @@ class Language:
 
 
 @cache
+def census() -> tuple[list[str], list[str]]:
+    """The commonest given and family names of the United States' census of 1990."""
+    import names
+
+    male, female, family = (
+        [row.split()[0].title() for row in Path(names.FILES[listed]).read_text().splitlines()[:CENSUS_NAMES]]
+        for listed in ("first:male", "first:female", "last")
+    )
+    return male + female, family
+
+
+@cache
 def language(locale: str) -> Language:
     from faker import Faker
     from wordfreq import top_n_list
@@ -56,13 +70,15 @@ def language(locale: str) -> Language:
         return sorted({getattr(fake, name)() for _ in range(size)}) if hasattr(fake, name) else []
 
     given, family = pool("first_name"), pool("last_name")
+    counted = census() if code == "en" else ([], [])
     words = [word for word in top_n_list(code, ENGLISH_WORDS if code == "en" else WORDS) if word[0].isalpha()]
-    named = {name.casefold() for name in (*given, *family)}
+    named = {name.casefold() for name in (*given, *family, *counted[0], *counted[1][: CENSUS_NAMES // 3])}
     words = [word for rank, word in enumerate(words) if rank < len(words) // 10 or word not in named]
     own = code == "en" or any(locale in type(each).__module__ for each in fake.providers if hasattr(each, "jobs"))
     trades = pool("job") if own else [" ".join(words[n : n + 1 + n % 2]) for n in range(300, 1200)]
     towns = pool("city", 600) + [fake.location_on_land()[2] for _ in range(600 * (code == "en"))]
     regions = pool("administrative_unit", 300) * 3 + pool("country", 500)
+    given, family = given + counted[0][::20], family + counted[1][::30]
     return Language(code, given, family, towns, regions, trades, pool("company", 300), words)
 
 
@@ -83,6 +99,9 @@ def sorted_words() -> dict[tuple[str, str], float]:
         for listed, sort in (names.first_names, "given name"), (names.last_names, "family name"):
             weight = ENGLISH_WEIGHT if module.name in ("en_US", "en_GB") else min(1, POOL / len(listed))
             count(listed, sort, weight)
+    for listed, sort in zip(census(), ("given name", "family name"), strict=True):
+        count(listed[:POOL], sort, ENGLISH_WEIGHT)
+        count(listed, sort, ENGLISH_WEIGHT / 2)
     for locale in LOCALES:
         own, random = language(locale), Random(0)
         weight = ENGLISH_WEIGHT if own.code == "en" else 1
