@@ -69,6 +69,14 @@ def test_a_timecode_that_is_seldom_read_is_one():
     assert joined(lines) == [("01:00:00:00", "01:05:00:12", 0, 300.2)]
 
 
+def test_a_timetable_does_not_hide_a_clock():
+    times = [
+        line(f"{n // 4}:{n % 4}5", 3.5, 9, left=0.1 * (n % 8), top=0.2 + 0.06 * (n // 8), width=0.05) for n in range(80)
+    ]
+    rows = joined([*shown([f"18:07:1{n}" for n in range(9)]), *times])
+    assert (rows[0], len(rows)) == (("18:07:10", "18:07:18", 0, 9), 81)
+
+
 @settings(max_examples=25)
 @given(st.integers(0, 86399), st.sets(st.integers(1, 28), max_size=8))
 def test_stored_ticks_stay_as_rows_of_one_block(first, lost):

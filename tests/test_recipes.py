@@ -51,7 +51,8 @@ def test_pandas_recipes():
     assert made["named"].text.tolist() == ["Dr ANNA MÜLLER"]
     assert made["hits"].caption[0] == "Dr ANNA MÜLLER"
     assert made["on_screen"][["storm", "warning"]].tolist() == [42, 3]
-    assert {(person, channel, f"{week:%m-%d}"): n for (person, channel, week), n in made["by_week"].items()} == {
+    dated = made["by_week"].reset_index().dropna().itertuples(index=False)
+    assert {(person, channel, f"{week:%m-%d}"): seconds for person, channel, week, seconds in dated} == {
         ("Jane Fraser", "one", "03-18"): 12,
         ("Jane Fraser", "one", "03-25"): 4,
         ("Jane Fraser", "two", "03-18"): 4,

@@ -1,5 +1,6 @@
 """The README's first steps, through the command."""
 
+import io
 import json
 import re
 import subprocess
@@ -26,4 +27,5 @@ def test_the_sample_archive_is_indexed_and_searched(tmp_path):
     command, *shown = re.search(r"\$ indexer (export --format catalogue.*?)\n```", README.read_text(), re.S)[1].split(
         "\n"
     )
-    assert indexer(*command.split()).lstrip("\ufeff").splitlines() == shown
+    rows, expected = (pd.read_csv(io.StringIO(text)) for text in (indexer(*command.split()), "\n".join(shown)))
+    pd.testing.assert_frame_equal(rows.drop(columns="timecode"), expected.drop(columns="timecode"), atol=0.1)

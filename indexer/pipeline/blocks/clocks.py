@@ -12,7 +12,7 @@ from indexer.pipeline.blocks.cells import box_of, in_one_place
 SLACK_SECONDS, DRIFT_SHARE = 0.7, 0.002
 """By how much a clock may be out of step. NTSC timecode that drops no frames loses a thousandth."""
 ABUTTING_SECONDS = 0.5
-LONGEST_GAP_SECONDS, LONGEST_TIMECODE_GAP_SECONDS = 15, 600
+LONGEST_GAP_SECONDS, LONGEST_TIMECODE_GAP_SECONDS = 15, 4 * 3600
 """Between two readings of a clock. Figures that change with every frame are read only now and then."""
 LEAST_TICKS = 3
 """For two pairs of figures, which could be a score. Hours, minutes and seconds need one less."""
@@ -43,7 +43,7 @@ def tick_of(text: str | None) -> Tick | None:
     return Tick(value, len(parts) == 3, len(parts) == 3 and bool(found[4]), figures)
 
 
-@dataclass
+@dataclass(eq=False)
 class Clock:
     """Lines that may be the ticks of one clock."""
 
@@ -74,6 +74,9 @@ class Clock:
     def is_over(self, time: float) -> bool:
         longest = LONGEST_TIMECODE_GAP_SECONDS if self.shows.has_frames else LONGEST_GAP_SECONDS
         return time - self.ticks[-1].end > longest
+
+    def is_ticking(self, time: float) -> bool:
+        return len(self.ticks) > 1 and time - self.ticks[-1].end <= LONGEST_GAP_SECONDS
 
     def lies_under(self, line: Line) -> bool:
         return in_one_place(box_of(self.ticks[-1]), box_of(line))
@@ -116,8 +119,11 @@ def clocks_among(lines: Sequence[Line]) -> Iterator[Clock]:
             continue
         for clock in here:
             clock.doubtful.append((number, line))
-        if tick and len(followed) < MOST_CLOCKS:
+        if tick:
             followed.append(replace(Clock.beginning_with(line, tick), numbers=[number]))
+        if len(followed) > MOST_CLOCKS:
+            followed.sort(key=lambda clock: (clock.is_ticking(line.start), clock.ticks[-1].end))
+            yield from [clock] if (clock := followed.pop(0)).runs else []
     yield from (clock for clock in followed if clock.runs)
 
 

@@ -38,7 +38,9 @@ def cards_of(stacks: Sequence[Stack]) -> list[Card]:
     shown: list[Card] = []
     for stack in stacks:
         shown = [card for card in shown[-MOST_OPEN_CARDS:] if card.stacks[0].end > stack.start]
-        best = max(shown, key=lambda card: time_in_common(card.stacks[0], stack), default=None)
+        # Two stacks that follow each other may each share half of a longer one's time.
+        open_to_it = (card for card in shown if time_in_common(card.stacks[-1], stack) > TOGETHER_SHARE / 2)
+        best = max(open_to_it, key=lambda card: time_in_common(card.stacks[0], stack), default=None)
         if best and time_in_common(best.stacks[0], stack) >= TOGETHER_SHARE:
             best.stacks.append(stack)
         else:
