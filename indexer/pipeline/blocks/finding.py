@@ -105,7 +105,7 @@ def _stretches(stacks: list[Stack], model: Model) -> Iterator[Unit]:
         if n == reach:  # no line is shared with an entry to come
             yield _listing("credits", entries[first : n + 1], [])
             first = n + 1
-    yield from (Unit("credits", [cell], []) for cell in _unread(stacks))
+    yield from (Unit("other", [cell], []) for cell in _unread(stacks))
 
 
 def _page(kind: Kind, stacks: list[Stack], model: Model) -> Iterator[Unit]:
