@@ -1,13 +1,11 @@
 """Recordings that change part-way, that have other tracks, or that lack some of what they should hold."""
 
-import io
 import math
 import os
 import pickle
 from itertools import pairwise
 from pathlib import Path
 
-import av
 import cv2
 import numpy as np
 import pytest
@@ -22,6 +20,7 @@ from indexer.errors import UndecodableError
 from indexer.pipeline.records import spans
 from indexer.search import search
 from indexer.video import preview, probe, read_frames
+from indexer.video.sound import sound_from
 
 H264 = {}
 MPEG2 = {"codec": "mpeg2video", "options": MPEG}
@@ -211,11 +210,9 @@ def test_a_programme_is_followed_to_its_new_stream(tmp_path):
 
 def test_previews_show_and_sound_their_programme(tmp_path):
     path = multiplex(tmp_path, {1: "st=0:st=2", 2: "st=1:st=3"})
-    picture = cv2.imdecode(np.frombuffer(preview.still(path, 1, programme=2), np.uint8), cv2.IMREAD_GRAYSCALE)
-    assert cv2.absdiff(picture, numbered(1025))[:64].mean() < 5
-    for programme, tracks in [(1, 0), (2, 1)]:
-        with av.open(io.BytesIO(preview.clip(path, 0, programme=programme))) as clip:
-            assert len(clip.streams.audio) == tracks
+    image, _ = preview.still(path, probe(path, 2), 1)
+    assert cv2.absdiff(cv2.imdecode(np.frombuffer(image, np.uint8), 0), numbered(1025))[:64].mean() < 5
+    assert [next(sound_from(path, probe(path, number), 1, 4800)).any() for number in (1, 2)] == [False, True]
 
 
 def zeroed(path, start, end):

@@ -1,5 +1,6 @@
 """`indexer correct`: take in the edits of an exported CSV file."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -114,8 +115,12 @@ def _starts_alike(edit: _Edit, line: Row) -> bool:
     with suppress(ValueError):
         start = float(cell.replace(",", "."))
         is_same = abs(start - line["start"]) <= (ROUNDING_SECONDS if edit.seen else 0.006)
-        return is_same or (bool(edit.seen) and is_retyped(f"{line['start']:.3f}", cell))
+        return is_same or (bool(edit.seen) and _digits(cell)[:9] == _digits(repr(line["start"]))[:9])
     return bool(edit.seen)
+
+
+def _digits(number: str) -> str:
+    return re.sub(r"\D", "", number).strip("0")
 
 
 def _refuse_shuffled(edits: list[_Edit], file: StrPath) -> None:

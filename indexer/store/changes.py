@@ -96,7 +96,7 @@ def described(correction: Correction) -> str:
         return f"the kind {correction.earlier} is now {correction.value or 'left to the machine'}"
     if correction.change == "not text":
         return f"{earlier if correction.earlier else 'the row'} is marked as not text"
-    return f"{earlier} is now {value}" if correction.value else f"{earlier} is the machine's reading again"
+    return f"{earlier} is now {value}" if correction.value else f"{earlier} gives way to the machine's reading"
 
 
 def submit(index: Index, corrections: Sequence[Correction]) -> bool:

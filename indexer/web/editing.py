@@ -26,6 +26,7 @@ def add_editing(app: Flask, library: Library, key: str) -> None:
                 column = "kind"
             case _:
                 abort(400, "A correction has a line, its check, and a text or a kind.")
+        line_id = line_id.encode(errors="replace").decode()
         index = Index(library.searcher.index.folder)
         line = current_lines(index, [line_id]).get(line_id)
         try:

@@ -14,6 +14,7 @@ from indexer.web.asked import line_name
 
 LINES_OF_A_HIT = 4
 """Of a hit that runs over more, only those with a match are shown."""
+SETTLED_SECONDS = 10
 _TIMELINE_CELLS = 500
 
 Row = Mapping[str, Any]
@@ -29,7 +30,8 @@ def viewed(row: Row) -> dict[str, Any]:
     left, top = min(line["left"] for line in lines), min(line["top"] for line in lines)
     right, bottom = (max(line[a] + line[b] for line in lines) for a, b in (("left", "width"), ("top", "height")))
     # A line may still be fading in or being typed at its start.
-    moment = round((max(line["start"] for line in lines) + min(line["end"] for line in lines)) / 2, 3)
+    start, end = max(line["start"] for line in lines), min(line["end"] for line in lines)
+    moment = round(min((start + end) / 2, start + SETTLED_SECONDS), 3)
     moving: dict[str, Any] = (
         {} if row["motion"] == "static" else {"lines": [line["line_id"] for line in lines], "words": _words(row)}
     )

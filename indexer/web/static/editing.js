@@ -75,7 +75,7 @@ function editorOf(line) {
     event.preventDefault();
     change(line, { text: form.elements.text.value });
   };
-  form.onkeydown = ({ key }) => key === "Escape" && list.chosen.focus();
+  form.addEventListener("keydown", ({ key }) => key === "Escape" && list.chosen.focus());
   form.elements.reject.onclick = () => change(line, { text: "" });
   form.elements.restore.onclick = () => change(line, { text: null });
   return form;

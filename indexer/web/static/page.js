@@ -68,6 +68,7 @@ const PLAYER_KEYS = {
   ".": () => player.step(1),
   b: () => byId("all-boxes").click(),
   m: () => byId("mute").click(),
+  x: () => byId("close").click(),
   f: () => byId("full").click(),
 };
 
