@@ -8,13 +8,12 @@ request. The server and the gateway take their CPU time from the same cores as t
 
 import argparse
 import os
-import resource
 import shutil
 import sys
 from collections import Counter
 from pathlib import Path
 
-from benchmark_runs import contents, timed
+from benchmark_runs import contents, used
 
 from indexer.remote.stores import entries
 from indexer.store import Video
@@ -27,12 +26,6 @@ from buckets import Gateway, aws_settings, seaweed
 DELAY_SECONDS = 0.03
 
 
-def measured(archive, index):
-    """The wall seconds and the CPU seconds of a run."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    return timed(archive, index), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-
-
 def compare(scratch, gateway, folders):
     found = ((folder, file) for folder in folders for file in folder.rglob("*") if file.suffix in VIDEO_EXTENSIONS)
     files = {f"{folder.name}/{file.relative_to(folder).as_posix()}": file for folder, file in found}
@@ -41,9 +34,9 @@ def compare(scratch, gateway, folders):
         os.utime(shutil.copyfile(file, copy), (number, number))  # so that both runs take them in one order
         gateway.store.put("archive", {f"videos/{key}": file.read_bytes()})
     gateway.delay = DELAY_SECONDS
-    disk = measured(scratch / "disk", scratch / "from disk")
-    bucket = measured("s3://archive/videos", scratch / "from S3")
-    for name, (wall, cpu) in {"disk": disk, "S3": bucket}.items():
+    disk = used(scratch / "disk", scratch / "from disk")
+    bucket = used("s3://archive/videos", scratch / "from S3")
+    for name, (wall, cpu, _) in {"disk": disk, "S3": bucket}.items():
         print(f"{len(files)} videos from {name}: {wall:.1f} s ({wall / disk[0]:.2f}x), {cpu:.1f} CPU-seconds")
     sent = Counter()
     for request in gateway.requests:
@@ -67,7 +60,7 @@ def quiet_night(scratch, gateway, objects):
         writer.commit()
     gateway.reset()
     gateway.delay = DELAY_SECONDS
-    wall, cpu = measured("s3://archive/many", scratch / "many")
+    wall, cpu, _ = used("s3://archive/many", scratch / "many")
     listings = sum(request.is_listing for request in gateway.requests)
     print(f"a quiet night on {objects:,} objects: {wall:.1f} s, {cpu:.1f} CPU-seconds")
     print(f"  {listings} requests for a page of the listing, and {len(gateway.requests) - listings} others")

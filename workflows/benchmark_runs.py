@@ -1,16 +1,18 @@
 """Measure what a nightly run costs and survives, through the `indexer` command.
 
-    python workflows/benchmark_runs.py SCRATCH [nights] [clips] [long] [kills]
+    python workflows/benchmark_runs.py SCRATCH [nights] [million] [clips] [long] [kills]
 
 nights  a night with nothing new, and adding one video, on small and very large indexes
+million a night with nothing new on a million files
 clips   memory and the index's files for 2,000 one-second clips
 long    memory for a two-hour video, and two workers against one
-kills   30 runs killed at random moments
+kills   30 runs killed at random moments, on short clips and long videos
 
 The inputs are made once, in SCRATCH, and used again.
 """
 
 import argparse
+import multiprocessing
 import os
 import random
 import shutil
@@ -19,6 +21,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -46,11 +49,17 @@ def start(archive, index, *options, before=""):
     return subprocess.Popen([*program, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
-def timed(archive, index, *options):
+def used(archive, index, *options):
+    """A run's wall seconds, its CPU seconds, and the peak memory of its largest process in MB."""
     began = time.perf_counter()
-    if code := start(archive, index, *options).wait():
-        sys.exit(f"indexer run on {archive} ended with {code}")
-    return time.perf_counter() - began
+    _, code, usage = os.wait4(start(archive, index, *options).pid, 0)
+    if code:
+        sys.exit(f"indexer run on {archive} failed")
+    return time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
+
+
+def timed(archive, index, *options):
+    return used(archive, index, *options)[0]
 
 
 def watched(archive, index, *options):
@@ -106,17 +115,17 @@ def large_index(folder, files):
     timed(archive, index)
     per_shard = {"lines": CAPACITY["lines"] // each, "crops": CAPACITY["crops"] // (each * CROP_BYTES) + 1}
     settings, videos = Index(index).manifest.settings, []
+    probed = {"width": 720, "height": 576, "codec": "mpeg2video", "frame_rate": 25.0, "timecode": "10:00:00:00"}
     for n in range(files):
-        file = archive / f"{n // 200:03}" / f"programme {n:06}.mp4"
-        file.parent.mkdir(exist_ok=True)
-        file.write_bytes(b"")
-        video = Video(f"{n:016x}", file.relative_to(archive).as_posix(), "ok", duration=1800.0, fingerprint=f"{n:032x}")
+        path, size = f"{n // 200:03}/programme {n:06}.mp4", 10**9 + n
+        if n % 200 == 0:
+            (archive / path).parent.mkdir()
+        with open(f"{archive}/{path}", "wb", buffering=0) as file:  # noqa: PTH123
+            file.truncate(size)  # sparse
+            stamps = {"size": size, "mtime_ns": os.fstat(file.fileno()).st_mtime_ns, "indexed_at": 10**15 + n}
         shards = {f"{table}_shard": (n + 1) // count for table, count in per_shard.items()}  # the first has room
-        videos.append(
-            video._replace(
-                settings=settings, mtime_ns=file.stat().st_mtime_ns, lines=each, crop_bytes=each * CROP_BYTES, **shards
-            )
-        )
+        held = {"lines": each, "crop_bytes": each * CROP_BYTES, "duration": 1800 + n / 1e4, "settings": settings}
+        videos.append(Video(f"{n:016x}", path, "ok", fingerprint=f"{n:032x}", **probed, **stamps, **shards, **held))
     frame, chance = pd.DataFrame(videos), np.random.default_rng(0)
     for number, owners in frame.groupby("lines_shard"):
         rows = identities(owners, each)
@@ -162,7 +171,7 @@ def nights(scratch):
         shutil.copy2(new, site / "archive")
         os.utime(site / "archive" / new.name, (0, 0))
         try:
-            return timed(site / "archive", index)
+            return used(site / "archive", index)[:2]
         finally:
             (site / "archive" / new.name).unlink()
 
@@ -178,8 +187,18 @@ def nights(scratch):
         idle = statistics.median(timed(site / "archive", site / "index") for _ in range(3))
         print(f"nothing new, {files:,} files: {idle:.2f} s")
     costs = np.median([[adding(site) for site in sites.values()] for _ in range(3)], axis=0)
-    for name, seconds in zip(sites, costs, strict=True):
-        print(f"adding a minute of SD to {name}: {seconds:.2f} s ({seconds / costs[0]:.2f}x)")
+    for name, (wall, cpu), ratios in zip(sites, costs, costs / costs[0], strict=True):
+        print(f"adding a minute of SD to {name}: {wall:.2f} s ({ratios[0]:.2f}x), {cpu:.2f} CPU-s ({ratios[1]:.2f}x)")
+
+
+def million(scratch):
+    site = scratch / "large-1000000"
+    if not site.exists():  # in a process of its own, or its memory would count as the run's
+        maker = multiprocessing.Process(target=once, args=(site, partial(large_index, files=10**6)))
+        maker.start()
+        maker.join()
+    wall, cpu, memory = min(used(site / "archive", site / "index") for _ in range(2))
+    print(f"nothing new, 1,000,000 files: {wall:.1f} s, {cpu:.1f} CPU-seconds, {memory:,.0f} MB")
 
 
 def clips(scratch):
@@ -203,20 +222,26 @@ def long(scratch):
 
 def kills(scratch):
     """Commits come 100 times as often as usual, so that kills fall inside them too."""
-    archive = once(scratch / "kills", lambda folder: short_clips(folder, 600))
+
+    def mixed(folder):
+        short_clips(folder, 200)
+        encoding = {"size": (384, 216), "rate": 1, "options": {"preset": "ultrafast", "g": "10"}}
+        os.utime(programme(folder / "long.mp4", 2400, **encoding), (2 * 10**9,) * 2)  # it goes first
+
+    archive = once(scratch / "kills", mixed)
     unbroken, index, chance = scratch / "unbroken", scratch / "index", random.Random(0)
     for folder in (unbroken, index):
         shutil.rmtree(folder, ignore_errors=True)
     whole_run = timed(archive, unbroken)
     expected = pd.read_parquet(unbroken / "lines").groupby("path").size()
     start_up = timed(archive, unbroken, "--redo", "--include=0000.mp4")
-    killed = inside = wrong = 0
+    killed = inside = begun = wrong = 0
     had = set()
     while killed < 30:
         process = start(archive, index, before="from indexer.executor import loop; loop.COMMIT_SECONDS = 0.15")
         time.sleep(start_up * chance.uniform(0.5, 1.2) + chance.uniform(0, whole_run / 30))
         hunt_until = time.monotonic() + 0.5 * (killed % 2)  # every other kill waits for a commit to begin
-        while time.monotonic() < hunt_until and not any(index.glob(".*/")):
+        while time.monotonic() < hunt_until and not is_committing(index):
             time.sleep(0.001)
         time.sleep(chance.uniform(0, 0.01))
         if process.poll() is not None:
@@ -225,15 +250,22 @@ def kills(scratch):
             continue
         process.kill()
         process.wait()
-        killed, inside = killed + 1, inside + any(index.glob(".*/"))
+        killed, inside = killed + 1, inside + is_committing(index)
+        begun += any(index.glob(".unfinished/*"))
         if (index / "lines").exists():
             seen = pd.read_parquet(index / "lines").groupby("path").size()
             wrong += (seen != expected.reindex(seen.index)).sum() + len(had - set(seen.index))
             had = set(seen.index)
     timed(archive, index)
-    same = all(contents(index, table).equals(contents(unbroken, table)) for table in ("lines", "crops", "videos"))
-    print(f"{killed} kills, {inside} inside a commit, over {len(had)} videos: {wrong} videos lost, torn or doubled")
+    same = all(
+        contents(index, table).equals(contents(unbroken, table)) for table in ("lines", "blocks", "crops", "videos")
+    )
+    print(f"{killed} kills, {inside} inside a commit and {begun} in a long video: {wrong} videos lost, torn or doubled")
     print(f"  the next run ends with the same index as an unbroken one: {same}; {census(index)}")
+
+
+def is_committing(index):
+    return (index / ".staging").exists() or (index / ".committed").exists()
 
 
 def contents(index, table):
@@ -247,7 +279,7 @@ def census(index):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (nights, clips, long, kills)}
+    parts = {part.__name__: part for part in (million, nights, clips, long, kills)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("scratch", type=Path)
     parser.add_argument("parts", nargs="*", help="by default, all")
