@@ -123,7 +123,7 @@ class OnDask:
             keys = [f"{name}-{uuid.uuid4().hex}" for _ in tasks]
             with self._connected():
                 futures = self._client.map(
-                    compose(operator.call, pickle.loads), calls, key=keys, priority=-tasks[0].rank, fifo_timeout=0
+                    compose(operator.call, pickle.loads), calls, key=keys, priority=-tasks[0].rank, fifo_timeout="0s"
                 )
                 for future in futures:
                     future.add_done_callback(self._done.put)
