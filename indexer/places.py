@@ -60,6 +60,8 @@ def by_name(given: Any, base: Path | None) -> dict[str, Any]:
         return given
     places: dict[str, Any] = {}
     for each in given if isinstance(given, list | tuple) else [given]:
+        if each == "":  # as from a variable that is not set
+            continue
         named = isinstance(each, str) and _NAMED.fullmatch(each)
         is_named = named and not Path(base or "", each).is_dir()  # a folder may well be called year=1999
         name, place = (named[1].strip(), named[2].strip()) if named and is_named else ("", each)

@@ -209,7 +209,7 @@ def _with_roots(values: dict[str, Any], base: Path | None) -> dict[str, Any]:
     """`archive` may name further roots, which go under `roots`."""
     rest = {key: value for key, value in values.items() if key != "archive"}
     roots = rest.get("roots", {})
-    if values.get("archive", "") == "" or not isinstance(roots, dict):
+    if "archive" not in values or not isinstance(roots, dict):
         return rest
     try:
         named = dict(by_name(values["archive"], base))

@@ -125,7 +125,6 @@ def test_a_root_inside_another_is_listed_once(indexed, archive, index, no_cluste
         (["x=archive/a.mp4"], "is a file"),
         ([".x=more"], "cannot name a root"),
         (["="], "needs a root"),
-        (["x=nosuch://place"], "cannot use nosuch://"),
     ],
 )
 def test_a_wrong_root_changes_nothing(indexed, archive, index, tmp_path, monkeypatch, given, named):
@@ -133,6 +132,13 @@ def test_a_wrong_root_changes_nothing(indexed, archive, index, tmp_path, monkeyp
     shutil.copytree(archive / "news", tmp_path / "more")
     before = snapshot(index)
     assert named in command("run", "--index", index, *(f"--archive={each}" for each in given), code=2)
+    assert snapshot(index) == before
+
+
+def test_an_empty_option_retires_nothing_and_an_unknown_store_is_not_remembered(indexed, index):
+    before = snapshot(index)
+    command("run", "--index", index, "--archive", "")
+    assert "cannot use nosuch://" in command("run", "--index", index, "--archive", "x=nosuch://place", code=3)
     assert snapshot(index) == before
 
 

@@ -10,8 +10,6 @@ from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
-from indexer.errors import UsageError
-
 COLD = "it is in cold storage, and has to be restored before it can be read"
 PAGE_KEYS = 1000
 """The most that S3 gives."""
@@ -42,6 +40,10 @@ _REASONS = {
 _Answer = TypeVar("_Answer")
 _lock = threading.Lock()
 _connections: dict[str, Any] = {}
+
+
+class _NoPackageError(Exception):
+    """fsspec lacks what it needs for a kind of store."""
 
 
 class Entry(NamedTuple):
@@ -109,8 +111,8 @@ def _ask(url: str, request: Callable[[Any], _Answer], again: bool = True) -> _An
     place = "/".join(url.split("/")[:3])
     try:
         return request(_connection(place, url))
-    except UsageError:
-        raise
+    except _NoPackageError as error:
+        raise OSError(errno.ENOSYS, str(error)) from None
     except Exception as error:
         code = _code(error)
     reason = _REASONS.get(code, "its store failed")
@@ -137,6 +139,6 @@ def _connection(place: str, url: str) -> Any:
                 fsspec.get_filesystem_class(protocol)
             except (ImportError, ValueError) as error:
                 advice = "install indexer with its extra, indexer[s3]" if protocol == "s3" else error
-                raise UsageError(f"cannot use {protocol}:// addresses: {advice}") from None
+                raise _NoPackageError(f"cannot use {protocol}:// addresses: {advice}") from None
             _connections[place] = fsspec.url_to_fs(url, skip_instance_cache=True, use_listings_cache=False)[0]
         return _connections[place]
