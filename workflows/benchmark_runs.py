@@ -148,7 +148,7 @@ def large_index(folder, files):
         rows["image"] = pa.repeat(b"x", count) if number else [chance.bytes(CROP_BYTES) for _ in range(count)]
         write_shard("crops", pa.table(rows, CROPS), shard_path(index, "crops", number))
     for number, owners in frame.groupby((frame.index + 1) // CAPACITY["videos"]):
-        write_shard("videos", videos_table(videos[n] for n in owners.index), shard_path(index, "videos", number))
+        write_shard("videos", videos_table([videos[n] for n in owners.index]), shard_path(index, "videos", number))
 
 
 def identities(owners, each):
@@ -158,7 +158,7 @@ def identities(owners, each):
     return {"line_id": pc.binary_join_element_wise(video_id, numbers, "-"), "video_id": video_id, "path": path}
 
 
-def nights(scratch):
+def nights(scratch, sizes=(5_000, 100_000)):
     new = once(scratch / "new", lambda folder: programme(folder / "new.mp4", 60, size=(720, 576))) / "new.mp4"
     small, index = once(scratch / "small", lambda folder: short_clips(folder, 20)), scratch / "index"
     shutil.rmtree(index, ignore_errors=True)
@@ -180,7 +180,7 @@ def nights(scratch):
         timed(folder / "archive", folder / "index")
 
     sites = {"an empty index": once(scratch / "empty", blank)}
-    for files in (5_000, 100_000):
+    for files in sizes:
         site = once(scratch / f"large-{files}", lambda folder, files=files: large_index(folder, files))
         sites[f"10 million lines in {files:,} videos"] = site
         timed(site / "archive", site / "index")

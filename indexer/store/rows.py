@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
+from itertools import repeat
 from typing import Any, TypeVar
 
 import pyarrow as pa
@@ -31,7 +32,7 @@ def as_records(record: type[Record], table: pa.Table) -> list[Record]:
     records: list[Record] = []
     for batch in table.select(record._fields).to_batches():
         plain = [column.view(pa.int64()) if pa.types.is_timestamp(column.type) else column for column in batch.columns]
-        records += map(record._make, zip(*map(_values, plain), strict=True))
+        records += map(tuple.__new__, repeat(record), zip(*map(_values, plain), strict=True))  # twice as fast as _make
     return records
 
 
