@@ -30,6 +30,9 @@ class Page:
         numbered = [range(first, stop) for first, stop in pairwise(firsts)]
         self.neighbours = np.array([self._sides(numbered, r, n) for r, row in enumerate(numbered) for n in row])
         """For each cell and each of `SIDES`, the number of a cell, or -1."""
+        tops = self.boxes[firsts[:-1], 1]
+        self.pitch = max(float(np.quantile(np.diff(tops), 0.3)), 1e-3) if len(rows) > 1 else 1.0
+        """The usual distance from one row to the next."""
         self.row_sizes = np.repeat(np.diff(firsts), np.diff(firsts))
 
     def near(self) -> tuple[Array, Array]:

@@ -67,6 +67,7 @@ def part_evidence(page: Page, kind: Kind, wording: Wording) -> Evidence:
         across = np.column_stack([edges[other] - edges, left[other] - right, left - right[other]])
         down = np.maximum(top - bottom[other], top[other] - bottom) / (bottom - top)
         apart = [_squashed(across / page.letter[:, None]), np.abs(across[:, :3]) < page.letter[:, None]]
+        apart.append(np.minimum(np.abs(top[other] - top) / page.pitch, 4))
         side = np.column_stack([np.ones(len(other)), seen[other], size[other] - size, *apart, np.clip(down, -1, 4)])
         sides.append(side * (other >= 0)[:, None])
     flags = np.tile(kind_flags(kind), (len(words), 1))
