@@ -106,6 +106,12 @@ def test_a_role_and_a_name_that_were_read_as_one_line_are_told_apart():
     assert [(kind, fields) for kind, _, fields in found(lines)] == [("credits", [(r, n.upper()) for r, n in crew])]
 
 
+def test_a_cast_pairs_characters_with_actors_though_both_are_names():
+    cast = [("THE PILOT", "ROSA LINDGREN"), ("MARTIN HALE", "PETER WALSH"), ("SUSAN HALE", "ANN COLE")]
+    cast += [("DAVID MOORE", "RAVI PATEL"), ("OLD FISHERMAN", "TOM REED")]
+    assert [field for _, _, fields in found(roll(cast, 50)) for field in fields] == cast
+
+
 def test_the_pieces_of_a_right_to_left_line_are_read_from_the_right():
     pieces = [placed("שלום לכם", 0.5, 0.4, 0, 3), placed("וערב טוב", 0.49, 0.4, 0, 3, align=1)]
     assert [text for _, text, _ in found(pieces)] == ["שלום לכם וערב טוב"]

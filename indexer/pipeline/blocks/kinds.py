@@ -55,8 +55,14 @@ def kinds_of(cards: Sequence[Card], model: Model) -> dict[Stack, Kind]:
         return {stack: _unread(stack) for card in cards for stack in card.stacks}
     shares, first = model.decide("kinds", kind_evidence(cards, model.wording)), 0
     kinds: dict[Stack, Kind] = {}
+    credits_until = 0.0
     for card in cards:
-        kinds |= zip(card.stacks, _decided(card, shares[first : first + len(card.stacks)]), strict=True)
+        own = _decided(card, shares[first : first + len(card.stacks)])
+        if card.rolling and "credits" in own:
+            credits_until = max(stack.end for stack in card.stacks)
+        elif card.stacks[0].start < credits_until:  # a roll's last lines may be seen too briefly to be seen moving
+            own = ["other" if kind == "name" else kind for kind in own]
+        kinds |= zip(card.stacks, own, strict=True)
         first += len(card.stacks)
     return kinds
 

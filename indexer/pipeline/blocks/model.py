@@ -10,6 +10,9 @@ import numpy as np
 from indexer.arrays import Array
 from indexer.pipeline.blocks.wording import Wording
 
+GUESS_SHARE = 0.35
+"""The first guess keeps this much of a say, since the second look may also spread a mistake."""
+
 
 class Evidence(NamedTuple):
     """What is known of some things that are to be classed together."""
@@ -32,7 +35,9 @@ class Model:
 
     def decide(self, question: str, evidence: Evidence) -> Array:
         """For each thing, the probability of each class. A second look makes neighbours agree."""
-        return self.predict(f"{question}.again", evidence.with_guess(self.predict(question, evidence.features)))
+        guess = self.predict(question, evidence.features)
+        again = self.predict(f"{question}.again", evidence.with_guess(guess))
+        return GUESS_SHARE * guess + (1 - GUESS_SHARE) * again
 
     def predict(self, net: str, features: Array) -> Array:
         values, layer = features.astype(np.float32), 0

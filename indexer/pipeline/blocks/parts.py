@@ -41,6 +41,18 @@ def parts_of(page: Page, kind: Kind, model: Model) -> list[Part]:
         value_share = float(own @ is_value)
         best = int((own * (is_value if value_share > (own * ~is_value).max() else ~is_value)).argmax())
         parts.append(Part(whats[best], towards[best], value_share))
+    return _in_two_columns(parts, page)
+
+
+def _in_two_columns(parts: list[Part], page: Page) -> list[Part]:
+    """Under a key with its value beside it, a pair is the same again, though both be names, as in a cast."""
+    for number, (left, right, _, before, _) in enumerate(page.neighbours.tolist()):
+        if parts[number].what == "value" and left < 0 <= right and page.row_sizes[number] == 2 and before >= 0:
+            key = before if page.neighbours[before, 0] < 0 else before - 1
+            paired = page.row_sizes[key] == 2 and parts[key + 1][:2] == ("value", key) and parts[key].what == "key"
+            if paired and page.boxes[number, 0] < page.boxes[key, 2]:
+                parts[number] = parts[key]
+                parts[right] = parts[key + 1]._replace(towards=number)
     return parts
 
 
