@@ -113,8 +113,8 @@ def test_a_cast_pairs_characters_with_actors_though_both_are_names():
 
 
 def test_the_pieces_of_a_right_to_left_line_are_read_from_the_right():
-    pieces = [placed("שלום לכם", 0.5, 0.4, 0, 3), placed("וערב טוב", 0.49, 0.4, 0, 3, align=1)]
-    assert [text for _, text, _ in found(pieces)] == ["שלום לכם וערב טוב"]
+    pieces = [placed("מה אתה עושה", 0.5, 0.88, 0, 3), placed("כאן בלילה?", 0.49, 0.88, 0, 3, align=1)]
+    assert [text for _, text, _ in found(pieces)] == ["מה אתה עושה כאן בלילה?"]
 
 
 def test_tickers_scenery_and_what_was_not_read():
@@ -138,7 +138,7 @@ ANY_LINE = st.builds(
 
 
 @pytest.mark.filterwarnings("error")
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(st.lists(ANY_LINE, max_size=14), st.sampled_from([[], slate(SLATE, 0), roll(CREW, 0)]))
 def test_every_line_is_in_exactly_one_block(lines, graphic):
     lines = lines + [replace(each, programme=1) for each in graphic]

@@ -10,7 +10,9 @@ from indexer.training.blocks.examples import examples_of
 from indexer.training.blocks.programmes import programme
 
 
-def test_the_word_table_tells_names_from_words():
+def test_the_word_table_tells_names_from_words(monkeypatch):
+    for module in ("training.blocks.fitting", "pipeline.blocks.wording"):
+        monkeypatch.setattr(f"indexer.{module}.BUCKETS", 2048)
     words = {"given name": ["anna", "tomas"], "family name": ["berg", "reed"], "place": ["leeds"], "trade": ["pilot"]}
     words |= {"word": ["storm", "bridge"], "frequent word": ["the"]}
     wording = Model(fitting.word_table({(word, sort): 5.0 for sort in words for word in words[sort]})).wording
