@@ -1,6 +1,6 @@
 """Time search on a large made-up index, beside pandas.
 
-usage: python workflows/benchmark_search.py SCRATCH [--millions 10] [--cold]
+usage: python workflows/benchmark_search.py SCRATCH [--millions 10] [--cold] [--page]
 
 The index is written to SCRATCH once and used again. Its words follow Zipf's law over a vocabulary of 500,000,
 one in 50 is misread, and lines come in captions of one to three. Memory is read as Linux reports it.
@@ -9,14 +9,16 @@ one in 50 is misread, and lines come in captions of one to three. Memory is read
 import argparse
 import json
 import os
+import re
 import shutil
 import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urlencode
-from urllib.request import ProxyHandler, build_opener
+from urllib.request import ProxyHandler, Request, build_opener
 
 import psutil
 
@@ -37,7 +39,7 @@ def make_index(folder: Path, shards: int) -> None:
     import pyarrow.parquet as pq
 
     from indexer.store import Video
-    from indexer.store.schema import LINES
+    from indexer.store.schema import BLOCKS, LINES
     from indexer.store.shards import shard_path
     from indexer.store.writer import open_writer
 
@@ -105,11 +107,13 @@ def make_index(folder: Path, shards: int) -> None:
                 "kind": pa.repeat("other", size),
                 "reading_order": row % LINES_OF_A_VIDEO,
             }
-            pq.write_table(
-                pa.table(columns).select(LINES.names).cast(LINES),
-                shard_path(folder, "lines", shard),
-                compression="zstd",
-            )
+            lines = pa.table(columns).select(LINES.names).cast(LINES)
+            firsts = np.append(np.flatnonzero(first), size).astype(np.int32)
+            held = pa.ListArray.from_arrays(firsts, lines["line_id"].combine_chunks())
+            blocks = lines.take(firsts[:-1]).append_column("line_ids", held)
+            blocks = blocks.append_column("fields", pa.array([[]] * len(held), BLOCKS.field("fields").type))
+            for table, rows in ("lines", lines), ("blocks", blocks.select(BLOCKS.names).cast(BLOCKS)):
+                pq.write_table(rows, shard_path(folder, table, shard), compression="zstd")
             for video_id, path in zip(ids, paths, strict=True):
                 video = Video(
                     video_id, path, "ok", duration=3600.0, frame_rate=25.0, timecode="10:00:00:00", timecode_rate=25.0
@@ -143,21 +147,40 @@ def report(name: str, figures: tuple[float, float, float], note: str = "") -> No
 
 
 def time_page(index: Path, queries: list[str]) -> None:
+    """The server keeps no answers, so each of five requests does the whole search."""
     get = build_opener(ProxyHandler({})).open
-    with subprocess.Popen([*INDEXER, "serve", "--index", index, "--port", "0"], stdout=subprocess.PIPE) as server:
+    command = [*INDEXER, "serve", "--index", index, "--port", "0", "--edit"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
+
+        def timed(name: str, action: Callable[[int], str]) -> None:
+            times, cpu = [], sum(psutil.Process(server.pid).cpu_times()[:2])
+            for attempt in range(5):
+                began = time.perf_counter()
+                note = action(attempt)
+                times.append((time.perf_counter() - began) * 1000)
+            cpu = (sum(psutil.Process(server.pid).cpu_times()[:2]) - cpu) / len(times) * 1000
+            print(f"page: {name:38}{statistics.median(times):6.0f} ms{cpu:6.0f} CPU ms  {note}", flush=True)
+
+        def page(query: str) -> str:
+            return get(f"{url}?{urlencode({'q': query})}").read().decode()
+
+        def correct_and_find(attempt: int) -> str:
+            [line], word = named[attempt]["lines"], f"corrected{time.time_ns()}"
+            change = json.dumps({"line": line["id"], "check": line["check"], "text": f"{NAME} {word}"}).encode()
+            get(
+                Request(f"{url}correct", change, {"Authorization": f"Bearer {key}", "Content-Type": "application/json"})
+            )
+            assert f"<mark>{word}" in page(word)
+            return ""
+
         try:
             assert server.stdout
-            url = server.stdout.readline().split()[1].decode()
+            url, _, key = server.stdout.readline().split()[1].decode().partition("#key=")
             get(url).read()
-            for query in queries:
-                times, cpu = [], sum(psutil.Process(server.pid).cpu_times()[:2])
-                for _ in range(5):
-                    began = time.perf_counter()
-                    page = get(f"{url}?{urlencode({'q': query})}").read().decode()
-                    times.append((time.perf_counter() - began) * 1000)
-                hits = page.partition("<b>")[2].partition("</b>")[0]
-                cpu = (sum(psutil.Process(server.pid).cpu_times()[:2]) - cpu) / len(times) * 1000
-                print(f"page: {query:38}{statistics.median(times):6.0f} ms{cpu:6.0f} CPU ms  {hits}", flush=True)
+            for query in ["the", *queries]:
+                timed(query, lambda _, query=query: page(query).partition("<b>")[2].partition("</b>")[0])
+            named = [json.loads(row) for row in re.findall(r"data-line='([^']*)'", page(NAME))]
+            timed("a correction, until it is found", correct_and_find)
         finally:
             server.terminate()
 
@@ -167,6 +190,7 @@ def main() -> None:
     parser.add_argument("scratch", type=Path)
     parser.add_argument("--millions", type=int, default=10)
     parser.add_argument("--cold", action="store_true", help="delete the search cache first, and time its building")
+    parser.add_argument("--page", action="store_true", help="time only the page, and a correction on it")
     parser.add_argument("--make", action="store_true", help=argparse.SUPPRESS)
     args = parser.parse_args()
     home = args.scratch / f"search-{args.millions}m"
@@ -177,6 +201,8 @@ def main() -> None:
     if not (home / "queries.json").exists():  # in a process of its own, or its memory would count as every child's
         subprocess.run([sys.executable, *sys.argv, "--make"], check=True)
     queries = json.loads((home / "queries.json").read_text())
+    if args.page:
+        return time_page(index, queries)
 
     search = [*INDEXER, "search", "--index", str(index)]
     if args.cold or not (index / ".cache").exists():

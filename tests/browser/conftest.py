@@ -5,6 +5,7 @@ from playwright.sync_api import Error, expect, sync_playwright
 
 from browser.site import build, serving
 
+PATIENCE_MILLISECONDS = 60_000
 QUIET_CHROMIUM = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 QUIET_FIREFOX = {
     "network.dns.disabled": True,
@@ -37,7 +38,7 @@ def browser(request):
     names = {"chromium": ["chromium", "chromium-browser"], "firefox": ["firefox-esr", "firefox"]}[request.param]
     if not (program := next(filter(None, map(shutil.which, names)), None)):
         pytest.skip(f"needs {request.param}")
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=PATIENCE_MILLISECONDS)
     with sync_playwright() as playwright:
         if request.param == "chromium":
             yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu", *QUIET_CHROMIUM])
@@ -52,19 +53,30 @@ def browser(request):
         yield launched
 
 
-@pytest.fixture
-def page(browser, url):
-    """A tab that must run no script in error, and fetch from nowhere but this machine."""
+@pytest.fixture(scope="package")
+def tab(browser, url):
+    """A tab, which is slow to open, and all that goes wrong in it."""
     faults = []
 
     def note(request):
-        if not request.url.removeprefix("blob:").startswith("http://127.0.0.1:"):
+        if not request.url.removeprefix("blob:").startswith(url):
             faults.append(request.url)
 
-    with browser.new_context(base_url=url, viewport={"width": 1280, "height": 800}) as context:
+    with browser.new_context(base_url=url) as context:
         page = context.new_page()
+        page.set_default_timeout(PATIENCE_MILLISECONDS)
         page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: faults.append(dialog.message))
         page.on("request", note)
-        yield page
+        yield page, faults
+
+
+@pytest.fixture
+def page(tab):
+    """It must run no script in error, and fetch from nowhere but the server."""
+    page, faults = tab
+    faults.clear()
+    page.set_viewport_size({"width": 1280, "height": 800})
+    yield page
+    page.evaluate("localStorage.clear(); sessionStorage.clear(); document.getElementById('close').click()")
     assert not faults

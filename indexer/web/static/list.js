@@ -150,7 +150,7 @@ function follow({ detail: { time, moving } }) {
     const line = lineOf(row);
     const isOn = moving && line.video === video && (line.programme ?? programme) === programme && line.start <= time && time < line.end;
     row.classList.toggle("on-screen", isOn);
-    if (isOn && (!newest || line.start > lineOf(newest).start)) newest = row;
+    if (line.start <= time && (!newest || line.start > lineOf(newest).start)) newest = row;
   }
   const { from, to } = main().dataset;
   const isFree = performance.now() - scrolledAt > LEFT_ALONE_MILLISECONDS && !document.activeElement.closest("#correct");

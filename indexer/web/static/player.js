@@ -156,9 +156,12 @@ function tell() {
   events.dispatchEvent(new CustomEvent("time", { detail: { time, moving: !still } }));
 }
 
+let nextTelling;
+
 function tellWhilePlaying() {
+  cancelAnimationFrame(nextTelling);
   tell();
-  if (!clip.paused) requestAnimationFrame(tellWhilePlaying);
+  if (!clip.paused) nextTelling = requestAnimationFrame(tellWhilePlaying);
 }
 
 function showVideo() {
