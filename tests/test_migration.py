@@ -70,6 +70,14 @@ def assert_usable(index, output):
     assert (report.lines, report.unread, report.unreadable, report.pending) == (9, 1, 1, 0)
 
 
+def test_a_correction_upgrades_format_1(released, index, tmp_path):
+    [file] = export(tmp_path / "all.csv", index=index)
+    file.write_text(file.read_text("utf-8").replace("Reel one slate", "Reel two slate"), "utf-8")
+    assert len(indexer.correct(file, index).changed) == 1
+    assert search("reel two", index).machine_text.tolist() == ["Reel one slate"]
+    assert Index(index).manifest.format == FORMAT_VERSION
+
+
 def test_format_1_is_used_as_it_is_and_read_only(released, index, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     (index / ".cache").touch()  # unlike permissions, this stops root too

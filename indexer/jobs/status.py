@@ -80,7 +80,7 @@ def status(index: StrPath | None = None, *, config: StrPath | None = None) -> St
         last_indexed=datetime.fromtimestamp(latest // 10**6, UTC) if latest else None,
         problems=sorted(problems, key=lambda problem: (problem.status, problem.path)),
         corrections=sum(bool(each.line_id) and each.replaced_at is None for each in corrections),
-        unplaced_corrections=len(unplaced(corrections, {video.video_id for video in videos})),
+        unplaced_corrections=len(unplaced(corrections, videos)),
         waiting_corrections=sum(map(len, inbox.waiting(stored.folder).values())),
     )
 

@@ -10,6 +10,7 @@ import os
 import time
 import zlib
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -75,7 +76,8 @@ class Cache:
     def _build(self, name: str, shards: list[Path]) -> None:
         import tempfile
 
-        stored = build_segment(pa.concat_tables(map(read_lines, shards)))
+        with ThreadPoolExecutor(len(shards)) as threads:
+            stored = build_segment(pa.concat_tables(threads.map(read_lines, shards)))
         sink = pa.BufferOutputStream()
         with pa.ipc.new_file(sink, stored.schema) as writer:
             writer.write_batch(stored)

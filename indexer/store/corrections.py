@@ -65,7 +65,7 @@ class Corrections:
     def follow(self, video: Video, old: Video | None) -> bool:
         """Note that a video has new rows, and say whether it has corrections.
 
-        It takes over those of `old`. A file that is new to the index gets copies of those of a file with its content.
+        It takes over those of `old`. One that has none gets copies of those of a file with its content.
         """
         own = self._of_video.pop(video.video_id, []) + self._of_video.pop(old.video_id if old else "", [])
         if not own and video.fingerprint and (twin := self._by_content.get(video.fingerprint)):
@@ -145,9 +145,12 @@ class Corrections:
         return None if rows == saved else to_table(columns, CORRECTIONS)
 
 
-def unplaced(corrections: Iterable[Correction], video_ids: Collection[str]) -> list[Correction]:
-    """Those that hold and have no line, in videos that have not been pruned."""
-    return [each for each in corrections if not (each.line_id or each.replaced_at) and each.video_id in video_ids]
+def unplaced(corrections: Iterable[Correction], videos: Collection[Video]) -> list[Correction]:
+    """Those that hold and have no line, in files that have not been pruned."""
+    known = {name for video in videos for name in (video.video_id, video.path)}
+    return [
+        each for each in corrections if not (each.line_id or each.replaced_at) and known & {each.video_id, each.path}
+    ]
 
 
 def _at_home(correction: Correction, videos: Mapping[str, Video]) -> Correction:

@@ -38,7 +38,9 @@ def add_editing(app: Flask, library: Library, key: str) -> None:
         waits = (
             "" if submit(index, [correction]) else " A run is writing to the index, so it shows from its next commit."
         )
-        now = current_lines(index, [line_id]).get(line_id) or line | after(line, correction)
+        now = line | after(line, correction)
+        if column == "kind" and correction.hands_back:  # only the commit knows the machine's kind
+            now = current_lines(index, [line_id]).get(line_id) or now
         earlier = line["given_kind"] if column == "kind" else (line["text"] or "") if line["correction"] else None
         undo = {"line": line_id, "check": str(Check.of(now)), column: earlier}
         return {"message": f"Saved: {described(correction)}.{waits}", "undo": undo}

@@ -36,3 +36,9 @@ def click_at(page, selector, share):
     lane = page.locator(selector).first
     size = lane.bounding_box()
     lane.click(position={"x": size["width"] * share, "y": size["height"] / 2})
+
+
+def seek(page, time):
+    page.locator("#seek").evaluate(
+        "(slider, to) => { slider.value = to; slider.dispatchEvent(new Event('input')); }", time
+    )

@@ -5,9 +5,11 @@ import psutil
 import pytest
 from clips import captioned
 from nights import wait_for
+from numbered import counting, ffmpeg
 from playwright.sync_api import expect
+from stored import write_index
 
-from browser.looking import click_at, expect_frame, expect_state, share_of_frame, until
+from browser.looking import click_at, expect_frame, expect_state, seek, share_of_frame, until
 from browser.site import ROLL_PIXELS_A_SECOND, add_clip, shown, video_id
 
 
@@ -38,10 +40,12 @@ def test_it_plays_from_anywhere_to_the_end_and_the_list_follows(tape):
     ]
     assert min(pieces) * 0.512 > 56 and len(pieces) < 30
     expect(tape.get_by_text("Take 699")).to_be_in_viewport()
+    seek(tape, 10.01)
+    expect_frame(tape, 250)
 
 
 def test_seeking_and_stepping_show_each_frame_with_its_time(tape):
-    tape.locator("#seek").evaluate("slider => { slider.value = 20.45; slider.dispatchEvent(new Event('input')); }")
+    seek(tape, 20.45)
     expect_frame(tape, 511)
     for key, number in [(".", 512), (".", 513), (",", 512), (",", 511), ("ArrowRight", 636), ("ArrowLeft", 511)]:
         tape.keyboard.press(key)
@@ -56,9 +60,7 @@ def test_seeking_and_stepping_show_each_frame_with_its_time(tape):
 
 def test_only_what_is_near_is_kept_and_the_rest_is_fetched_again(tape):
     for time in (2.01, 60.01, 2.01):
-        tape.locator("#seek").evaluate(
-            f"slider => {{ slider.value = {time}; slider.dispatchEvent(new Event('input')); }}"
-        )
+        seek(tape, time)
         expect_frame(tape, int(time * 25))
         until(tape, f"clip.buffered.length === 1 && clip.buffered.start(0) > {time} - 2")
 
@@ -79,6 +81,18 @@ def test_a_video_without_lines_plays(page, site):
     expect(page.get_by_role("heading", level=1)).to_have_text("No text was found in this video")
     page.get_by_role("link", name="Play from the start").click()
     until(page, "clip.ended && clip.currentTime > 1.9")
+
+
+def test_each_programme_of_a_multiplex_plays(page, site, tmp_path):
+    first, second = (counting(tmp_path / f"{n}.mp4", 25, n) for n in (0, 1000))
+    streams = "-map 0 -map 1 -c copy -program program_num=4:st=0 -program program_num=9:st=1"
+    ffmpeg("-i", first, "-i", second, streams, site.parent / "archive/multiplex.ts")
+    write_index(site, {"multiplex.ts": [shown("Only here", 0, 1, programme=4)]}, pending=3, duration=1.0)
+    page.goto(f"/video/{video_id(site, 'multiplex.ts')}")
+    page.get_by_role("link", name="Programme 9").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("No text was found in this video")
+    page.get_by_role("link", name="Play from the start").click()
+    expect_frame(page, 1024)
 
 
 def test_the_boxes_of_all_lines_move_with_them(page, site):

@@ -165,5 +165,15 @@ async function turnTo(time) {
   follow({ detail: { time: player.now(), moving: true } });
 }
 
+/** The index knows only those programmes of a multiplex that have lines. */
+function listProgrammes({ detail: { programme, programmes } }) {
+  const link = (number) => {
+    const href = changed({ programme: String(number), line: null, page: null, t: null });
+    return Object.assign(document.createElement("a"), { href, textContent: `Programme ${number}`, ariaCurrent: number === programme || null });
+  };
+  if (programmes.length > byId("programmes")?.childElementCount && programmes.length > 1) byId("programmes").replaceChildren(...programmes.map(link));
+}
+
+player.events.addEventListener("footage", listProgrammes);
 player.events.addEventListener("time", follow);
 for (const event of ["wheel", "touchmove"]) addEventListener(event, () => (scrolledAt = performance.now()), { passive: true });

@@ -31,6 +31,7 @@ async function measured(signal) {
   footage ??= await (await ask(address("footage"), { signal })).json();
   slider.max = footage.duration;
   byId("length").textContent = clock(footage.duration).slice(0, -4);
+  events.dispatchEvent(new CustomEvent("footage", { detail: footage }));
   return footage;
 }
 
