@@ -3,7 +3,7 @@
 usage: python workflows/benchmark_playback.py SCRATCH
 
 Two hours of HD would fill a disk. So each file has noisy 1080-line pictures at a broadcast's bit rate in the three
-stretches that are played, and plain ones in between. It needs ffmpeg, Chromium and Playwright, and 2 GB in SCRATCH.
+stretches that are played, and plain ones in between. It needs ffmpeg, Chromium and Playwright, and 2.5 GB in SCRATCH.
 """
 
 import argparse
@@ -26,21 +26,22 @@ PRORES = "-c:v prores -profile:v 2 -c:a pcm_s16le -ar 16000 -ac 1"
 FILES = {"mpeg2.ts": MPEG2, "mpeg2.mpg": MPEG2, "prores.mov": PRORES}
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
-# From the seek until the picture moves; then how often it has to wait, and whether the browser holds one unbroken run.
-PLAY = """async ([start, seconds]) => {
-  const [clip, pause] = [document.getElementById("clip"), () => new Promise((resolve) => setTimeout(resolve, 5))];
-  const player = await import("/static/player.js");
-  const began = performance.now();
+# The seconds from a seek until the picture moves.
+START = """async (start) => {
+  const [player, began] = [await import("/static/player.js"), performance.now()];
   player.play(start);
-  while (!(clip.currentTime > start + 0.01 && clip.currentTime < start + 2 && clip.readyState > 2)) await pause();
-  const waited = (performance.now() - began) / 1000;
+  const moves = () => clip.currentTime > start + 0.01 && clip.currentTime < start + 2;
+  while (!moves()) await new Promise((resolve) => setTimeout(resolve, 5));
+  return (performance.now() - began) / 1000;
+}"""
+# How often it then has to wait, and whether the browser holds picture and sound as one unbroken run.
+PLAY = """async ([start, end]) => {
   let stalls = 0;
   clip.onwaiting = () => stalls++;
-  while (clip.currentTime < start + seconds) await pause();
-  clip.onwaiting = null;
+  while (clip.currentTime < end) await new Promise((resolve) => setTimeout(resolve, 50));
   clip.pause();
   const ranges = [...Array(clip.buffered.length).keys()].map((n) => [clip.buffered.start(n), clip.buffered.end(n)]);
-  return [waited, stalls, ranges.some(([from, to]) => from <= start && to >= start + seconds)];
+  return [stalls, ranges.some(([from, to]) => from <= start && to >= end)];
 }"""
 
 
@@ -74,11 +75,12 @@ def time_file(page: Page, name: str, server: psutil.Process) -> None:
     print(f"{name:12}first frame {page.evaluate('performance.now()') / 1000:.2f} s after the page was asked for")
     for start in STARTS_SECONDS:
         before = cpu()
-        waited, stalls, unbroken = page.evaluate(PLAY, [start, PLAYED_SECONDS])
+        waited, starting = page.evaluate(START, start), cpu() - before
+        stalls, unbroken = page.evaluate(PLAY, [start, start + PLAYED_SECONDS])
         memory = max(process.memory_info().rss for process in server.children()) / 1e6
         print(
-            f"{name:12}from {start:6.1f} s: plays after {waited:.2f} s, {stalls} stalls, unbroken: {unbroken}, "
-            f"{cpu() - before:.1f} CPU s, largest decoder {memory:.0f} MB",
+            f"{name:12}from {start:6.1f} s: plays after {waited:.2f} s ({starting:.2f} CPU s), {stalls} stalls, "
+            f"unbroken: {unbroken}, {cpu() - before:.1f} CPU s in all, largest decoder {memory:.0f} MB",
             flush=True,
         )
 

@@ -107,7 +107,7 @@ async function moved(direction, beyondFirst) {
   const card = chosen?.closest(".card");
   const more = card?.querySelector(".more");
   if (direction > 0 && more && chosen === [...card.querySelectorAll(".line")].at(-1)) await extend(more);
-  const next = rows()[rows().indexOf(chosen) + direction];
+  const next = rows()[rows().indexOf(chosen?.isConnected ? chosen : followed) + direction];
   const link = document.querySelector(`.pager [rel=${direction > 0 ? "next" : "prev"}]`);
   if (next) next.focus();
   else if (link && (await load(link.href))) rows().at(direction > 0 ? 0 : -1)?.focus();
