@@ -14,7 +14,10 @@ function linesOf(url, number) {
     stretches.set(key, []);
     fetch(key)
       .then((response) => response.json())
-      .then((lines) => stretches.set(key, lines) && drawBoxes(...latest), () => {}); // the player says what is wrong
+      .then(
+        (lines) => stretches.set(key, lines) && drawBoxes(...latest),
+        () => {},
+      ); // the player says what is wrong
   }
   return stretches.get(key);
 }
@@ -29,7 +32,12 @@ export function drawBoxes(url, time) {
   shown.forEach((line, n) => {
     const box = layer.children[n] ?? layer.appendChild(document.createElement("div"));
     const since = time - line.start;
-    const place = { left: line.left + line.across * since, top: line.top + line.down * since, width: line.width, height: line.height };
+    const place = {
+      left: line.left + line.across * since,
+      top: line.top + line.down * since,
+      width: line.width,
+      height: line.height,
+    };
     for (const [side, fraction] of Object.entries(place)) box.style[side] = `${fraction * 100}%`;
     box.dataset.kind = line.kind;
   });

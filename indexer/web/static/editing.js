@@ -34,7 +34,9 @@ function send(next, done) {
     if (!change) return;
     try {
       say("Saving…");
-      const answer = await (await ask(panel.dataset.url, { method: "POST", headers, body: JSON.stringify(change) })).json();
+      const answer = await (
+        await ask(panel.dataset.url, { method: "POST", headers, body: JSON.stringify(change) })
+      ).json();
       done(answer.undo);
       forgetBoxes();
       const wasInside = panel.contains(document.activeElement);
@@ -48,7 +50,10 @@ function send(next, done) {
 }
 
 function change(line, what) {
-  send(() => ({ line: line.id, check: line.check, ...what }), (undoing) => undoing && keep([...undoings(), undoing]));
+  send(
+    () => ({ line: line.id, check: line.check, ...what }),
+    (undoing) => undoing && keep([...undoings(), undoing]),
+  );
 }
 
 /** An undoing that is refused is dropped too, or it would bar the way to those before it. */

@@ -12,7 +12,9 @@ export const rows = () => [...document.querySelectorAll(".line")];
 export const lineOf = (row) => (row.parsed ??= JSON.parse(row.dataset.line));
 export const events = new EventTarget();
 export let chosen;
-let loading, followed, scrolledAt = -Infinity;
+let loading,
+  followed,
+  scrolledAt = -Infinity;
 
 export function choose(row, byHand = true) {
   const line = lineOf(row);
@@ -31,7 +33,8 @@ function describe(row) {
   if (!row) return;
   row.setAttribute("aria-current", "true");
   const line = lineOf(row);
-  for (const field of ["text", "path", "time", "timecode", "kind", "reading"]) byId(`chosen-${field}`).textContent = line[field];
+  for (const field of ["text", "path", "time", "timecode", "kind", "reading"])
+    byId(`chosen-${field}`).textContent = line[field];
   byId("chosen-path").href = line.page;
   byId("chosen-crops").replaceChildren(
     ...line.lines.map(({ crop }) => Object.assign(new Image(), { src: crop, alt: "The line as it was seen" })),
@@ -50,7 +53,8 @@ export function play(row) {
 export function changed(parameters, base = location) {
   const url = new URL(base);
   url.hash = "";
-  for (const [name, value] of Object.entries(parameters)) value ? url.searchParams.set(name, value) : url.searchParams.delete(name);
+  for (const [name, value] of Object.entries(parameters))
+    value ? url.searchParams.set(name, value) : url.searchParams.delete(name);
   return url;
 }
 
@@ -110,7 +114,10 @@ async function moved(direction, beyondFirst) {
   const next = rows()[rows().indexOf(chosen?.isConnected ? chosen : followed) + direction];
   const link = document.querySelector(`.pager [rel=${direction > 0 ? "next" : "prev"}]`);
   if (next) next.focus();
-  else if (link && (await load(link.href))) rows().at(direction > 0 ? 0 : -1)?.focus();
+  else if (link && (await load(link.href)))
+    rows()
+      .at(direction > 0 ? 0 : -1)
+      ?.focus();
   else if (direction < 0) beyondFirst();
 }
 
@@ -148,12 +155,18 @@ function follow({ detail: { time, moving } }) {
   let newest;
   for (const row of rows()) {
     const line = lineOf(row);
-    const isOn = moving && line.video === video && (line.programme ?? programme) === programme && line.start <= time && time < line.end;
+    const isOn =
+      moving &&
+      line.video === video &&
+      (line.programme ?? programme) === programme &&
+      line.start <= time &&
+      time < line.end;
     row.classList.toggle("on-screen", isOn);
     if (line.start <= time && (!newest || line.start > lineOf(newest).start)) newest = row;
   }
   const { from, to } = main().dataset;
-  const isFree = performance.now() - scrolledAt > LEFT_ALONE_MILLISECONDS && !document.activeElement.closest("#correct");
+  const isFree =
+    performance.now() - scrolledAt > LEFT_ALONE_MILLISECONDS && !document.activeElement.closest("#correct");
   if (!moving || main().dataset.video !== video || !isFree) return;
   if (time < Number(from) || time >= Number(to)) {
     if (!loading) turnTo(time);
@@ -161,7 +174,8 @@ function follow({ detail: { time, moving } }) {
 }
 
 async function turnTo(time) {
-  if (!(await load(changed({ t: (Math.ceil(time * 1000) / 1000).toFixed(3), line: null, page: null }), "replaceState"))) return;
+  if (!(await load(changed({ t: (Math.ceil(time * 1000) / 1000).toFixed(3), line: null, page: null }), "replaceState")))
+    return;
   follow({ detail: { time: player.now(), moving: true } });
 }
 
@@ -169,11 +183,17 @@ async function turnTo(time) {
 function listProgrammes({ detail: { programme, programmes } }) {
   const link = (number) => {
     const href = changed({ programme: String(number), line: null, page: null, t: null });
-    return Object.assign(document.createElement("a"), { href, textContent: `Programme ${number}`, ariaCurrent: number === programme || null });
+    return Object.assign(document.createElement("a"), {
+      href,
+      textContent: `Programme ${number}`,
+      ariaCurrent: number === programme || null,
+    });
   };
-  if (programmes.length > byId("programmes")?.childElementCount && programmes.length > 1) byId("programmes").replaceChildren(...programmes.map(link));
+  if (programmes.length > byId("programmes")?.childElementCount && programmes.length > 1)
+    byId("programmes").replaceChildren(...programmes.map(link));
 }
 
 player.events.addEventListener("footage", listProgrammes);
 player.events.addEventListener("time", follow);
-for (const event of ["wheel", "touchmove"]) addEventListener(event, () => (scrolledAt = performance.now()), { passive: true });
+for (const event of ["wheel", "touchmove"])
+  addEventListener(event, () => (scrolledAt = performance.now()), { passive: true });

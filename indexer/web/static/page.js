@@ -40,14 +40,17 @@ form.addEventListener("submit", (event) => {
   if (before.has(kept)) asked.set(kept, before.get(kept));
   go(`${stays ? location.pathname : form.action}?${asked}`);
 });
-for (const choice of form.querySelectorAll("select, [type=checkbox]")) choice.addEventListener("change", () => form.requestSubmit());
+for (const choice of form.querySelectorAll("select, [type=checkbox]"))
+  choice.addEventListener("change", () => form.requestSubmit());
 addEventListener("popstate", () => (location.hash ? followOldLink() : go(location, null)));
 addEventListener("pageshow", ({ persisted }) => persisted && go(location, null));
 
 document.addEventListener("focusin", ({ target }) => target.matches(".line") && list.choose(target));
 document.addEventListener("click", (event) => {
   if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-  const [row, lane, turn] = [".line", ".timeline svg", ".pager a, a.moment"].map((selector) => event.target.closest(selector));
+  const [row, lane, turn] = [".line", ".timeline svg", ".pager a, a.moment"].map((selector) =>
+    event.target.closest(selector),
+  );
   if (row) list.play(row);
   else if (lane) {
     const { left, width } = lane.getBoundingClientRect();
@@ -76,7 +79,8 @@ function actionFor({ key, target, ctrlKey, metaKey, altKey }) {
   const direction = { ArrowDown: 1, ArrowUp: -1 }[key];
   if (target === searchBox && direction > 0) return () => list.rows()[0]?.focus();
   if (key === "Escape") return player.pause;
-  if (target.matches("input:not([type=range]), select") || (key === " " && target.matches("button, summary"))) return null;
+  if (target.matches("input:not([type=range]), select") || (key === " " && target.matches("button, summary")))
+    return null;
   if ((ctrlKey || metaKey) && key === "z") return editing.undo;
   if (ctrlKey || metaKey || altKey) return null;
   if (direction) return () => list.move(direction, focusSearch);

@@ -89,7 +89,14 @@ export function seek(time, thenPlay = !clip.paused) {
     const { duration } = await measured(signal);
     time = Math.min(Math.max(time, 0), duration - INSIDE_A_FRAME_SECONDS);
     if (stream) clip.currentTime = time;
-    else stream = new Stream(clip, footage, (number) => address("piece", number), time, (error) => explain(error.message));
+    else
+      stream = new Stream(
+        clip,
+        footage,
+        (number) => address("piece", number),
+        time,
+        (error) => explain(error.message),
+      );
     still = null;
     clip.playbackRate = byId("speed").value;
     viewer.classList.add("waiting");
@@ -146,7 +153,9 @@ export function clock(seconds) {
 function tell() {
   if (!source) return;
   const time = now();
-  const [shown, timecode] = still ? [still.shown, still.timecode] : (stream?.framesNear(time).findLast(([at]) => at <= time) ?? []);
+  const [shown, timecode] = still
+    ? [still.shown, still.timecode]
+    : (stream?.framesNear(time).findLast(([at]) => at <= time) ?? []);
   const isHeld = !(time - shown < 0.25);
   byId("time").textContent = clock(isHeld ? time : shown);
   byId("timecode").textContent = timecode ?? "";
@@ -190,7 +199,8 @@ byId("back").onclick = () => step(-1);
 byId("forward").onclick = () => step(1);
 byId("mute").onclick = () => (clip.muted = !clip.muted);
 byId("speed").onchange = ({ target }) => (clip.playbackRate = target.value);
-byId("full").onclick = () => (document.fullscreenElement ? document.exitFullscreen() : byId("stage").requestFullscreen());
+byId("full").onclick = () =>
+  document.fullscreenElement ? document.exitFullscreen() : byId("stage").requestFullscreen();
 byId("close").onclick = close;
 byId("all-boxes").onclick = () => {
   byId("all-boxes").ariaPressed = byId("boxes").hidden;

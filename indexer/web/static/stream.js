@@ -9,7 +9,9 @@ const Source = window.MediaSource ?? window.ManagedMediaSource;
 /** The response, or an error with the server's own words. */
 export async function ask(url, options) {
   const response = await fetch(url, options).catch((error) => {
-    throw error.name === "AbortError" ? error : new Error("The server does not answer. Is indexer serve still running?");
+    throw error.name === "AbortError"
+      ? error
+      : new Error("The server does not answer. Is indexer serve still running?");
   });
   if (response.ok) return response;
   throw new Error(await response.text());
@@ -19,7 +21,14 @@ export const framesOf = (response) => JSON.parse(response.headers.get("X-Frames"
 const once = (target, event) => new Promise((resolve) => target.addEventListener(event, resolve, { once: true }));
 
 export class Stream {
-  #video; #footage; #urlOf; #source; #buffer; #fetching; #wake; #closed = new AbortController();
+  #video;
+  #footage;
+  #urlOf;
+  #source;
+  #buffer;
+  #fetching;
+  #wake;
+  #closed = new AbortController();
   #pieces = new Map(); // by number, the frames and the damage of those that the browser holds
 
   constructor(video, footage, urlOf, time, fail) {
@@ -29,7 +38,8 @@ export class Stream {
     video.src = URL.createObjectURL(this.#source);
     video.currentTime = time;
     const { signal } = this.#closed;
-    for (const event of ["seeking", "timeupdate", "play"]) video.addEventListener(event, () => this.#stir(), { signal });
+    for (const event of ["seeking", "timeupdate", "play"])
+      video.addEventListener(event, () => this.#stir(), { signal });
     this.#feed(time).catch((error) => signal.aborted || fail(error));
   }
 
@@ -50,7 +60,9 @@ export class Stream {
 
   surrounds(time) {
     const number = this.#numberAt(time);
-    return [number - 1, number, number + 1].every((each) => each < 0 || each >= this.#footage.pieces || this.#pieces.has(each));
+    return [number - 1, number, number + 1].every(
+      (each) => each < 0 || each >= this.#footage.pieces || this.#pieces.has(each),
+    );
   }
 
   damageAt(time) {
@@ -70,7 +82,8 @@ export class Stream {
   }
 
   #stir() {
-    if (this.#fetching && !this.#wanted(this.#video.currentTime).includes(this.#fetching.number)) this.#fetching.abort();
+    if (this.#fetching && !this.#wanted(this.#video.currentTime).includes(this.#fetching.number))
+      this.#fetching.abort();
     this.#wake?.();
   }
 
@@ -96,7 +109,9 @@ export class Stream {
   #holds(number) {
     const { buffered } = this.#buffer;
     const middle = (number + 0.5) * this.#footage.pieceSeconds;
-    const within = [...Array(buffered.length).keys()].some((n) => buffered.start(n) < middle && middle < buffered.end(n));
+    const within = [...Array(buffered.length).keys()].some(
+      (n) => buffered.start(n) < middle && middle < buffered.end(n),
+    );
     return this.#pieces.has(number) && (within || number === this.#footage.pieces - 1);
   }
 
@@ -119,7 +134,10 @@ export class Stream {
       // The last piece stays, or the end of the stream would cut the video's duration short.
       if (Math.abs(number * pieceSeconds - time) < KEPT_SECONDS || number === pieces - 1) continue;
       this.#pieces.delete(number);
-      this.#buffer.remove(Math.max(number * pieceSeconds - ROUNDING_SECONDS, 0), (number + 1) * pieceSeconds - ROUNDING_SECONDS);
+      this.#buffer.remove(
+        Math.max(number * pieceSeconds - ROUNDING_SECONDS, 0),
+        (number + 1) * pieceSeconds - ROUNDING_SECONDS,
+      );
       await once(this.#buffer, "updateend");
     }
   }
