@@ -3,11 +3,11 @@
     python workflows/benchmark_replay.py SCRATCH CLIP [--programmes 600] [--workers 1000]
 
 CLIP is repeated, by FFmpeg, into a programme of half an hour. That is analysed once, and each task's result and CPU
-time are recorded. Then the `indexer run` command, a `dask scheduler` and two `dask worker` processes run over TCP on
+time are recorded. Then the `indexer run` command, a `dask scheduler` and a `dask worker` run over TCP on
 loopback, and the index is written in full: about 8 MB for each programme.
 
-Simulated are the workers' decoding processes: each of their threads sleeps for the recorded time and gives the recorded
-result. The archive's files are empty. There is no network, and no storage to read.
+Simulated are the workers: as many tasks are out as for that number, but one Dask worker answers each at once with its
+recorded result. The archive's files are empty. There is no network, and no storage to read.
 """
 
 import argparse
@@ -68,8 +68,7 @@ def dask_setup(worker):
         if task is None:
             return None
         key = "open" if task is tasks.open_video else "finish" if task is tasks.finish_video else arguments[2].start
-        seconds, result = results[key]
-        time.sleep(seconds)
+        _, result = results[key]
         if key == "open":
             return tasks.Opened(hashlib.sha256(bytes(arguments[1])).hexdigest()[:32], result.programmes, None)
         if key == "finish":
@@ -104,16 +103,15 @@ def replay(site, recording, programmes, workers):
     for n in range(programmes):
         (archive / f"{n:05}.ts").touch()
         os.utime(archive / f"{n:05}.ts", (n, n))
-    (site / "replay.toml").write_text(f"readers = {2 * workers + 1}")
+    (site / "replay.toml").write_text(f"readers = {2 * workers + 1}\nworkers = {2 * workers + 1}")
     quiet = {"stderr": subprocess.DEVNULL, "cwd": site, "env": os.environ | {"RECORDING": str(recording)}}
     with ExitStack() as stack:
         scheduler = started(stack, "dask", "scheduler", *LOOPBACK, "--port=0", "--scheduler-file=at.json", **quiet)
         client = stack.enter_context(Client(scheduler_file=site / "at.json"))
         address = json.loads((site / "at.json").read_text())["address"]
-        for _ in range(2):
-            options = [f"--nthreads={workers // 2}", "--no-nanny", "--memory-limit=0", "--preload", __file__]
-            started(stack, "dask", "worker", address, *LOOPBACK, *options, **quiet)
-        client.wait_for_workers(2)
+        options = ["--nthreads=2", "--no-nanny", "--memory-limit=0", "--preload", __file__]
+        started(stack, "dask", "worker", address, *LOOPBACK, *options, **quiet)
+        client.wait_for_workers(1)
         idle, began = sum(psutil.Process(scheduler.pid).cpu_times()[:2]), time.perf_counter()
         run = started(
             stack, "indexer", "run", "--archive", archive, "--cluster", address, "--config=replay.toml", cwd=site
@@ -143,9 +141,7 @@ def main():
     videos, work = Index(site / "index").videos(), each * given.programmes
     crops = sum(video.crop_bytes for video in videos) / 1e9
     print(f"{len(videos)} programmes of {each:.0f} CPU-seconds each, with {crops:.1f} GB of crops")
-    print(
-        f"the run took {wall:.1f} s, start and end included: {work / wall:,.0f} of {given.workers:,} workers were busy"
-    )
+    print(f"the run took {wall:.1f} s, start and end included: the work of {work / wall:,.0f} workers")
     print(f"the starting process: {cpu:.1f} CPU-seconds, so one core feeds {work / cpu:,.0f}; {memory / 1e6:.0f} MB")
     print(f"the scheduler: {scheduling:.1f} CPU-seconds, so one core feeds {work / scheduling:,.0f}")
     shutil.rmtree(site)

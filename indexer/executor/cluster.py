@@ -47,6 +47,8 @@ def local_workers() -> int:
 @contextmanager
 def connect(settings: Settings) -> Iterator[Client]:
     with ExitStack() as stack:
+        # Many tasks go in one message, and those that finish a video carry its lines.
+        stack.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}))
         try:
             if settings.cluster == "local":
                 stack.enter_context(dask.config.set(_LOCAL_CLUSTER | ({} if settings.dashboard else _UNWATCHED)))
