@@ -103,7 +103,8 @@ def test_a_role_and_a_name_that_were_read_as_one_line_are_told_apart():
     for n, (role, name) in enumerate(crew):
         left = placed(role, 0.49, 0.3 + 0.07 * n, 50, 54, align=1)
         lines.append(replace(left, text=f"{role} {name.upper()}", width=left.width + 0.02 + 0.018 * len(name)))
-    assert [(kind, fields) for kind, _, fields in found(lines)] == [("credits", [(r, n.upper()) for r, n in crew])]
+    text = "\n".join(each.text for each in lines)
+    assert found(lines) == [("credits", text, [(role, name.upper()) for role, name in crew])]
 
 
 def test_a_cast_pairs_characters_with_actors_though_both_are_names():

@@ -31,10 +31,9 @@ class Entry(NamedTuple):
     def cells(self) -> list[Cell]:
         return [cell for item in (self.key, *self.values) for cell in item]
 
-    def texts(self, kind: Kind) -> list[str]:
-        """A slate's label stays on one line with its value."""
-        items = [self.cells] if kind == "slate" else [self.key, *self.values]
-        return [" ".join(cell.text for cell in item) for item in items if item]
+    def rows(self, kind: Kind) -> list[Item]:
+        """Of its block's text. A slate's label stays in one row with its value."""
+        return [self.cells] if kind == "slate" else [self.key, *self.values]
 
     def fields(self, kind: Kind) -> list[Field]:
         if kind == "slate":

@@ -97,29 +97,31 @@ def _add_to_page(pages: list[list[Stack]], stacks: list[Stack]) -> None:
 
 def _stretches(stacks: list[Stack], model: Model) -> Iterator[Unit]:
     """A roll is cut between its entries, so that each credit has its own time."""
-    entries = entries_of(_read(stacks), "credits", model)
+    entries, texts = entries_of(_read(stacks), "credits", model), _as_read(stacks)
     last = {cell.lines[0]: n for n, entry in enumerate(entries) for cell in entry.cells}
     first = reach = 0
     for n, entry in enumerate(entries):
         reach = max(reach, *(last[cell.lines[0]] for cell in entry.cells))
         if n == reach:  # no line is shared with an entry to come
-            yield _listing("credits", entries[first : n + 1], [])
+            yield _listing("credits", entries[first : n + 1], texts)
             first = n + 1
     yield from (Unit("other", [cell], []) for cell in _unread(stacks))
 
 
 def _page(kind: Kind, stacks: list[Stack], model: Model) -> Iterator[Unit]:
-    unit = _listing(kind, entries_of(_read(stacks), kind, model), _unread(stacks))
-    if kind == "credits" and (not unit.fields or len(unit.texts) < 2):  # it credits nobody with anything
+    unit = _listing(kind, entries_of(_read(stacks), kind, model), _as_read(stacks))
+    if kind == "credits" and (not unit.fields or len(unit.cells) < 2):  # it credits nobody with anything
         yield from (_plain("other", [stack]) for stack in stacks)
     else:
-        yield unit
+        yield unit._replace(cells=unit.cells + _unread(stacks))
 
 
-def _listing(kind: Kind, entries: Sequence[Entry], unread: list[Cell]) -> Unit:
+def _listing(kind: Kind, entries: Sequence[Entry], untold: dict[int, str]) -> Unit:
+    """A line that was cut is told whole, where its first piece comes, and taken out of `untold`."""
     cells = [cell for entry in entries for cell in entry.cells]
-    texts = [text for entry in entries for text in entry.texts(kind)]
-    return Unit(kind, cells + unread, texts, [field for entry in entries for field in entry.fields(kind)])
+    rows = (row for entry in entries for row in entry.rows(kind))
+    told = (" ".join(untold.pop(cell.lines[0]) for cell in row if cell.lines[0] in untold) for row in rows)
+    return Unit(kind, cells, list(filter(None, told)), [field for entry in entries for field in entry.fields(kind)])
 
 
 def _name(stack: Stack, model: Model) -> Unit:
@@ -133,6 +135,10 @@ def _plain(kind: Kind, stacks: Sequence[Stack]) -> Unit:
 
 def _read(stacks: Sequence[Stack]) -> list[Cell]:
     return [cell for stack in stacks for cell in stack.cells if cell.text]
+
+
+def _as_read(stacks: Sequence[Stack]) -> dict[int, str]:
+    return {cell.lines[0]: cell.text for cell in _read(stacks)}
 
 
 def _unread(stacks: Sequence[Stack]) -> list[Cell]:
