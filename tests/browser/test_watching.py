@@ -138,6 +138,6 @@ def test_a_decoder_that_crashes_is_named_and_the_next_try_plays(tape, served):
         decoder.send_signal(signal.SIGSEGV)
         decoder.resume()
     expect(tape.locator(".offline")).to_contain_text("Cannot show tape.mov: it crashed the decoder")
-    wait_for(lambda: not server.children())
+    wait_for(lambda: all(decoder.status() == psutil.STATUS_ZOMBIE for decoder in server.children()))
     tape.keyboard.press("Space")
     until(tape, "clip.currentTime > 0.2")
