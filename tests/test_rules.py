@@ -9,7 +9,7 @@ import pytest
 from clips import draw, scenery
 from seeing import system_font
 
-from indexer.video.frame import GreyFrame
+from indexer.video.frame import LightFrame
 from indexer.vision import comparison, localize, refit
 from indexer.vision.box import Box
 from indexer.vision.localize import find_lines
@@ -31,7 +31,9 @@ def name_box():
 
 
 def sampled(paint, times):
-    return samples((GreyFrame(time, (640, 360), paint(time)) for time in times), 0.04)
+    return samples(
+        (LightFrame(time, (640, 360), paint(time), (np.full((180, 320), 128, np.uint8),) * 2) for time in times), 0.04
+    )
 
 
 def sightings(paint, seconds, localizer=find_lines):

@@ -1,4 +1,4 @@
-"""Time `indexer run` on a folder of video, beside plain decoding and frame-by-frame RapidOCR, on all cores.
+"""Time `indexer run` on a folder of video, beside plain decoding and a tuned RapidOCR, on all cores.
 
 Run it with nothing else going on, and trust the ratios. RapidOCR comes with the `train` extra.
 """
@@ -18,15 +18,18 @@ from threading import Event, Thread
 
 import av
 import click
+import cv2
 import psutil
 
 from indexer.video.info import VIDEO_EXTENSIONS
 
-OCR_RATE = 2
+OCR_RATE, OCR_SIDE_PIXELS = 2, 1280
+UNCHANGED_LEVELS = 16
+"""RapidOCR is spared a frame whose small copy differs nowhere by more than this from the last one that it read."""
 
 
 def decode(path: Path, look: Callable[[av.VideoFrame], object] = lambda frame: None) -> None:
-    with av.open(str(path), metadata_errors="ignore") as container:
+    with av.open(str(path)) as container:
         container.streams.video[0].thread_count = 1
         due = 0.0
         for frame in container.decode(video=0):
@@ -37,18 +40,27 @@ def decode(path: Path, look: Callable[[av.VideoFrame], object] = lambda frame: N
 
 @cache
 def rapid_ocr() -> Callable:
-    import cv2
     from rapidocr import RapidOCR
 
     cv2.setNumThreads(1)
-    one_thread = {"EngineConfig.onnxruntime.intra_op_num_threads": 1}
-    return RapidOCR(params={"Global.use_cls": False, "Global.log_level": "error", "Det.limit_type": "max"} | one_thread)
+    runtime = {"intra_op_num_threads": 1, "enable_cpu_mem_arena": True}
+    settings = {"Global.use_cls": False, "Global.log_level": "error", "Det.limit_type": "max", "Rec.rec_batch_num": 1}
+    return RapidOCR(params=settings | {f"EngineConfig.onnxruntime.{name}": value for name, value in runtime.items()})
 
 
 def read_frames(path: Path) -> None:
+    last_read = None
+
     def read(frame: av.VideoFrame) -> None:
-        scale = min(1, 1280 / frame.width)
-        rapid_ocr()(frame.reformat(round(frame.width * scale), round(frame.height * scale), "bgr24").to_ndarray())
+        nonlocal last_read
+        scale = min(1, OCR_SIDE_PIXELS / max(frame.width, frame.height))
+        picture = frame.reformat(
+            round(frame.width * scale), round(frame.height * scale), "bgr24", threads=1
+        ).to_ndarray()
+        green = cv2.resize(picture[:, :, 1], None, fx=1 / 4, fy=1 / 4, interpolation=cv2.INTER_AREA)
+        if last_read is None or cv2.norm(green, last_read, cv2.NORM_INF) > UNCHANGED_LEVELS:
+            last_read = green
+            rapid_ocr()(picture)
 
     decode(path, read)
 

@@ -71,7 +71,7 @@ def slim(model: onnx.ModelProto) -> None:
 
     nodes = [new for node in old for new in replaced.get(node.output[0], [node])]
     for original, stage in STAGES.items():
-        nodes.append(helper.make_node("Transpose", [original], [stage], perm=[0, 3, 2, 1]))
+        nodes.append(helper.make_node("Transpose", [original], [stage], perm=[0, 2, 3, 1]))
         model.graph.output.append(helper.make_tensor_value_info(stage, onnx.TensorProto.FLOAT, None))
     used = sorted({name for node in nodes for name in node.input} & set(weights))
     tensors = [numpy_helper.from_array(weights[name], name) for name in used]

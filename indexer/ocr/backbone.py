@@ -23,7 +23,7 @@ class Seen(NamedTuple):
 
 def look(crop: Grey, stretch: float) -> Seen:
     logits, *stages = load_net("recogniser").run(None, {"x": _prepared(crop, stretch)})
-    return Seen(logits[0], np.hstack([stage.reshape(stage.shape[1], -1) for stage in stages]))
+    return Seen(logits[0], np.hstack([row for stage in stages for row in stage[0]]))
 
 
 def _prepared(crop: Grey, stretch: float) -> Array:

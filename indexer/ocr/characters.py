@@ -1,21 +1,28 @@
 """PP-OCR's own reading of a line. Its alphabet has Chinese, Japanese, and Latin with the commoner accents."""
 
+import math
 import re
+import string
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
 from indexer.arrays import Array
+from indexer.ocr.lexicon import rarity
 from indexer.scripts import letter_script
 from indexer.vision.nets import load_net
 
 WEAK_WORD, DOUBTFUL = 0.8, 0.9
 """A line with a word below the first confidence is no surer than the second, however sure the rest is."""
+RIVAL_ODDS, SPACE_ODDS, SHORTEST_RESPELT_LETTERS = 0.02, 0.01, 4
+"""How likely a rival or a space must be beside what was read. A shorter word is too easily turned into another."""
+COMMON_NATS = 11.5
+"""The rarity up to which two words may have been run together."""
 _BLANK, _SPACE = 0, -1
 _WIDE_LETTER = re.compile("[０-９Ａ-Ｚａ-ｚ]")
 
@@ -24,6 +31,10 @@ class Character(NamedTuple):
     text: str
     chance: float
     step: int
+    rival: str = ""
+    """The next likeliest character, if it stands a chance."""
+    apart: bool = False
+    """Whether a space before it stands a chance."""
 
 
 class Word(NamedTuple):
@@ -49,7 +60,11 @@ def characters(logits: Array) -> list[Character]:
     odds = logits[steps]
     odds -= odds.max(axis=1, keepdims=True)
     chances = 1 / np.exp(odds, out=odds).sum(axis=1)
-    return list(map(Character, [signs[n] for n in best[steps]], chances.tolist(), steps.tolist()))
+    odds[np.arange(len(steps)), best[steps]] = 0
+    rivals = [signs[n] * bool(row[n] > RIVAL_ODDS) for row, n in zip(odds, odds.argmax(axis=1), strict=True)]
+    spaces = logits[:, _SPACE] - logits[np.arange(len(best)), best] > math.log(SPACE_ODDS)
+    apart = [bool(spaces[before : step + 1].any()) for before, step in pairwise([0, *steps])]
+    return list(map(Character, [signs[n] for n in best[steps]], chances.tolist(), steps.tolist(), rivals, apart))
 
 
 def words(line: Sequence[Character]) -> list[Word]:
@@ -60,7 +75,7 @@ def words(line: Sequence[Character]) -> list[Word]:
             word = list(run)
             # Doubt about a comma or a currency sign is no reason to distrust its word.
             chances = [character.chance for character in word if character.text.isalnum()] or [word[0].chance]
-            found.append(Word(_with_capital_i("".join(character.text for character in word)), fmean(chances)))
+            found += [Word(_with_capital_i(text), fmean(chances)) for text in _known_words(word)]
     if any(text.isdigit() and chance > 0.9 for text, chance in found):
         # Beside other figures, a toss-up between 0 and O is a nought.
         return [Word("0", 1) if word.text in "0O" and 0.4 < word.confidence < 0.9 else word for word in found]
@@ -87,6 +102,23 @@ def _wide_gaps(best: Array) -> list[tuple[int, int]]:
         return []
     wide = np.flatnonzero((pitches > 1) & (pitches > 1.15 * usual.mean()))
     return [(filled[n] + 1, filled[n + 1]) for n in wide]
+
+
+def _known_words(word: Sequence[Character]) -> list[str]:
+    """A Latin word that is in no list becomes known ones, if a letter's rival or a doubtful space makes it so."""
+    text = "".join(character.text for character in word)
+    letters = [n for n, character in enumerate(word) if character.text.isalpha() and character.text < "\u0250"]
+    respelt = [text[:n] + word[n].rival + text[n + 1 :] for n in letters if word[n].rival.isalpha()]
+    parted = [[text[:n], text[n:]] for n in letters[1:] if word[n].apart]
+    if not (respelt or parted) or len(letters) < SHORTEST_RESPELT_LETTERS or _rarity(text) < math.inf:
+        return [text]
+    ways = [[text], *([way] for way in respelt), *(way for way in parted if max(map(_rarity, way)) < COMMON_NATS)]
+    return min(ways, key=lambda way: sum(map(_rarity, way)))
+
+
+def _rarity(text: str) -> float:
+    letters = text.strip(string.punctuation)
+    return ((letters[1:] or letters in ("I", "a", "A")) and rarity("Latn", letters)) or math.inf
 
 
 def _with_capital_i(text: str) -> str:

@@ -16,6 +16,7 @@ from indexer.errors import EngineError, IndexerError, UsageError
 
 GUESS, DOUBTFUL, SURE = 0.5, 0.7, 0.96
 """Confidences. A guess is not stored; only between the other two is a second reading worth its cost."""
+WIDER_TIMES = 1.3
 
 
 class Engine(Protocol):
@@ -90,7 +91,7 @@ def read_crop(engine: Engine, crop: Grey, other: Grey | None = None) -> Reading:
     """Read one line. If that is unsure, read it again, wider and from the `other` crop if any, and keep the surer."""
     [(text, confidence)] = engine.read([crop])
     if DOUBTFUL < confidence < SURE:
-        wider = cv2.resize(crop if other is None else other, None, fx=1.3, fy=1, interpolation=cv2.INTER_CUBIC)
+        wider = cv2.resize(crop if other is None else other, None, fx=WIDER_TIMES, fy=1, interpolation=cv2.INTER_CUBIC)
         readings = [(text, confidence), *engine.read([wider])]
         text, confidence = max(readings, key=lambda reading: reading[1] * bool(reading[0]))
     return Reading(text.strip(), confidence) if text.strip() and confidence > GUESS else Reading(None, None)

@@ -10,7 +10,7 @@ from indexer.scripts import letter_script, script_of
 
 ROOT, ROOT_A_LETTER = 5, 0.5
 """PP-OCR's confidence is a mean over letters. This root of a word's chance matches it; a long word takes a higher."""
-LEGIBLE, LEGIBLE_SHORT, SHORT_LETTERS = 0.72, 0.95, 3
+LEGIBLE, LEGIBLE_SHORT, SHORT_LETTERS = 0.72, 0.96, 3
 """A line below the first confidence has no text; nor, below the second, has one of so few letters."""
 BELIEVED = 0.7
 """The chance needed by a lone sign that PP-OCR does not see, and by some word of another script in a Latin line."""

@@ -15,10 +15,11 @@ from indexer.ocr.characters import DOUBTFUL, Character, characters, is_han
 from indexer.ocr.glyphs import GLYPHS, HAN, SHAPES, SIGNS
 from indexer.ocr.mixed import mixed_line
 from indexer.ocr.plain import agreed, plain_line
+from indexer.ocr.spacing import closed_up, may_be_spaced
 from indexer.scripts import letter_script
 from indexer.vision.nets import load_net
 
-HINT_NATS, PROOF_NATS = 1.5, 10.0
+HINT_NATS, PROOF_NATS = 4.5, 10.0
 """How much likelier a line must be with other glyphs than plain ones: to be read again, and to overrule PP-OCR."""
 HEAD_START = 0.03
 """Short of proof, the surer reading is kept, and the script reader's counts for this much more."""
@@ -26,6 +27,8 @@ SURE = 0.95
 """From this confidence PP-OCR's reading stands, though doubted, where the script reader has no text."""
 SURE_HAN, ROOM = 0.985, 0.3
 """Chinese or Japanese below this confidence is read again, with so many crop heights of room at each end."""
+CROWDED, ROOMY = 0.55, 0.33
+"""Characters a step. Narrower type than the first loses letters, so a doubtful line is stretched to the second."""
 FEWEST_LOOK_ALIKES = 4
 """A line made only of letters that Latin shares with Cyrillic or Greek is Latin if it has fewer than this."""
 
@@ -39,12 +42,25 @@ class PPOCR:
         load_net("scripts")
 
     def read(self, crops: Sequence[Grey]) -> list[tuple[str, float]]:
-        return [_read(crop) for crop in crops]
+        return [_read_any_spacing(crop) for crop in crops]
+
+
+def _read_any_spacing(crop: Grey) -> tuple[str, float]:
+    line = _read(crop)
+    if may_be_spaced(line[0], crop) and (closer := closed_up(crop)) is not None:
+        text, confidence = _read(closer)
+        if text and confidence > min(line[1] * bool(line[0]), DOUBTFUL):
+            return text, confidence
+    return line
 
 
 def _read(crop: Grey) -> tuple[str, float]:
     known, chances, evidence = _view(crop, NARROW)
     plain = text, confidence = plain_line(known, chances)
+    crowding = 2 * len(known) / len(chances)
+    if crowding > CROWDED and not (confidence > SURE and agreed(text, chances)):
+        known, chances, evidence = _view(crop, NARROW * crowding / ROOMY)
+        plain = text, confidence = plain_line(known, chances)
     if evidence > HINT_NATS and not (_is_latin(text) and agreed(text, chances)):
         return _read_wide(crop, plain)
     if _only_look_alikes(text):

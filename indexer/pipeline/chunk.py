@@ -18,6 +18,7 @@ from indexer.settings import Analysis
 from indexer.versions import engine_version
 from indexer.vision import trace, tracker
 from indexer.vision.box import Box
+from indexer.vision.colour import GreyAndColour
 from indexer.vision.localize import find_lines
 from indexer.vision.nets import load_net
 from indexer.vision.refit import refitted
@@ -31,6 +32,8 @@ LONGEST_ITEM_SECONDS = 90
 """For how long after the chunk a ticker item that entered during it is followed."""
 SHARED_ENTRY_SECONDS = 0.6
 """An item that enters this close to a boundary is kept by both chunks, lest each take it for the other's."""
+SETTLING_CONFIDENCE = 0.85
+"""Nearly all that the verifier doubts and an engine reads this well is text, and nearly all the rest is not."""
 BOX_MARGIN_HEIGHTS = (0.05, 0.08)
 BOX_AFTER_SECONDS = 1.0
 """A line's box is where it was this long after its start, when it has come to rest."""
@@ -59,9 +62,12 @@ def analyse_chunk(path: Path, span: Span, analysis: Analysis, pulse: Callable[[]
             with watch("verify"):
                 verified = _verified(sighting, analysis)
             if verified:
+                sighting, confidence, doubted = verified
                 with watch("read"):
-                    chunk.lines.append(_piece(*verified, _reading(verified[0], analysis, chunk), size, span))
-                trace.kept(verified[0].life, chunk.lines[-1])
+                    reading = _reading(sighting, analysis, chunk)
+                    if not doubted or _settles_doubt(sighting, reading):
+                        chunk.lines.append(_piece(sighting, confidence, reading, size, span))
+                        trace.kept(sighting.life, chunk.lines[-1])
             pulse()
     except UsageError:
         raise
@@ -95,7 +101,7 @@ def _sightings(
     first, last = max(0, start - LEAD_IN_SECONDS), end + LONGEST_ITEM_SECONDS
     with watch("track"), video.read_frames(path, info, first, last) as frames:
         for size, run in groupby(decoded(frames), lambda frame: frame.size):
-            follower = tracker.Tracker(localize, size[1])
+            follower = GreyAndColour(localize, size[1])
             for sighting in _tracked(run, follower, 1 / info.frame_rate, end, lambda: frames.end):
                 if _belongs(sighting, start, end):
                     yield sighting, size
@@ -119,7 +125,7 @@ def localizer(analysis: Analysis) -> tracker.Localizer:
 
 def _tracked(
     frames: Iterable[Frame],
-    follower: tracker.Tracker,
+    follower: GreyAndColour,
     frame_duration: float,
     end: float,
     last_frame_end: Callable[[], float],
@@ -143,19 +149,24 @@ def _belongs(sighting: Sighting, start: float, end: float) -> bool:
     return sighting.start < end and sighting.end > start
 
 
-def _verified(sighting: Sighting, analysis: Analysis) -> tuple[Sighting, float] | None:
-    """The sighting with a truer box, and the verifier's confidence; None for a false alarm."""
+def _verified(sighting: Sighting, analysis: Analysis) -> tuple[Sighting, float, bool] | None:
+    """The sighting with a truer box, the verifier's confidence, and whether it has doubts; None for a false alarm."""
     if analysis.localizer == "net":
         sighting = refitted(sighting)
     if not analysis.verify:
-        return sighting, 0.0
+        return sighting, 0.0, False
     verifier = load_verifier(analysis.verifier)
     confidence, score = verifier.confidence(sighting.crop(margins=(0, 0))), sighting.box.score
     if verifier.accepts(confidence, score):
-        return sighting, confidence
+        return sighting, confidence, verifier.doubts(confidence, score)
     reason = "the verifier's confidence is {:.2f}, below the {:.2f} that the localizer's score of {:.2f} calls for"
     trace.dropped(sighting.life, reason, confidence, verifier.least_confidence(score), score)
     return None
+
+
+def _settles_doubt(sighting: Sighting, reading: Reading) -> bool:
+    what = "the verifier has doubts, and its reading's confidence"
+    return trace.reaches(sighting.life, what, reading.text_confidence or 0, SETTLING_CONFIDENCE)
 
 
 def _reading(sighting: Sighting, analysis: Analysis, chunk: Chunk) -> Reading:
@@ -176,7 +187,7 @@ def _piece(sighting: Sighting, confidence: float, reading: Reading, size: tuple[
     def place(time: float) -> Box:
         box = sighting.place(time)
         box = box.grown(*(margin * box.height for margin in BOX_MARGIN_HEIGHTS))._replace(score=sighting.box.score)
-        return box.scaled(1 / size[0], 1 / size[1])
+        return box.envelope.scaled(1 / size[0], 1 / size[1])
 
     at_rest = place(min(sighting.start + BOX_AFTER_SECONDS, (sighting.start + sighting.end) / 2))
     box = Box(*(min(max(float(side), 0), 1) for side in at_rest))

@@ -34,11 +34,12 @@ def annotated(frame: Array, fates: Sequence[Fate], heading: str) -> Image.Image:
     draw = ImageDraw.Draw(page)
     tags: dict[tuple[int, int], str] = {}  # a ticker's items share one box, and so one tag
     for number, fate in enumerate(fates, 1):
-        box, colour = fate.box.scaled(scale, scale), STORED if fate.stored else DROPPED
-        draw.rectangle(box[:4], outline=colour, width=1 + (box.height > ROW_PIXELS))
+        line, colour = fate.box.scaled(scale, scale), STORED if fate.stored else DROPPED
+        draw.polygon(line.corners().ravel().tolist(), outline=colour, width=1 + (line.height > ROW_PIXELS))
+        box = line.envelope
         corner = round(box.left / ROW_PIXELS), round(box.centre[1] / MARGIN_PIXELS)
         tag = tags[corner] = f"{tags.get(corner, '')} {number}".strip()
-        font = _font(round(min(max(box.height - 2, TAG_PIXELS[0]), TAG_PIXELS[1])))
+        font = _font(round(min(max(line.height - 2, TAG_PIXELS[0]), TAG_PIXELS[1])))
         at = max(box.left - 2, draw.textlength(tag, font) + 2), box.centre[1]
         draw.rectangle(Box(*draw.textbbox(at, tag, font, "rm")).grown(2, 2)[:4], colour)
         draw.text(at, tag, PAPER, font, "rm")

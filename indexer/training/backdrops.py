@@ -99,6 +99,17 @@ def _add_pattern(random: Random, layer: Grey, x: int, y: int, size: int, grey: i
                 cv2.rectangle(layer, (left, round(bottom - tall)), (left + across, bottom), grey, pen)
 
 
+def add_weave(random: Random, region: Array) -> None:
+    """Cover `region` with fine stripes, checks or dots, as of cloth, a grille or a wall of lamps, in place."""
+    down, across = np.indices(region.shape, np.float32)
+    angle, pitch = random.choice([0, 0, np.pi / 4, random.uniform(0, np.pi)]), random.uniform(3, 14)
+    one = np.sin((across * np.cos(angle) + down * np.sin(angle)) * 2 * np.pi / pitch)
+    two = np.sin((down * np.cos(angle) - across * np.sin(angle)) * 2 * np.pi / (pitch * random.choice([1, 1, 1.5])))
+    wave = random.choice([one, two, one * two, np.minimum(one, two)])
+    pattern = random.uniform(80, 170) + random.uniform(30, 90) * np.tanh(3 * wave)
+    region += (pattern - region) * random.uniform(0.5, 1)
+
+
 def wear(random: Random, picture: Array, strength: float) -> Grey:
     """The picture after lenses, tape and codecs. A `strength` of 0 suits the smallest print, 1 a caption."""
     height, width = picture.shape

@@ -16,15 +16,17 @@ from PIL import Image, ImageDraw, ImageFont
 from indexer.arrays import Array
 from indexer.errors import UsageError
 from indexer.training.phrases import ALPHABETS
-from indexer.vision.box import Box
+from indexer.vision.box import Box, sampled
 
 SYSTEM_FONTS = (Path("/usr/share/fonts"), Path("/System/Library/Fonts"), Path(os.environ.get("WINDIR", "/"), "Fonts"))
 _NOT_LETTERS = re.compile(
-    "symbol|dings|emoji|math|music|initials|keyboard|_K\\.|_I\\.|D050000L|hairline|upper|sample", re.I
+    "symbol|dings|emoji|math|music|initials|keyboard|_K\\.|_I\\.|D050000L|hairline|upper|sample|Dotum|UnJamo|UnYetgul"
+    "|Haramain|Tughra|Orqun|Hidekel|_csur|FrankRuehl",
+    re.I,
 )
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=4096)
 def _face(font: Path, size: int) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(font, size)
 
@@ -39,7 +41,7 @@ def find_fonts(folders: Sequence[Path] = SYSTEM_FONTS) -> dict[str, list[list[Pa
         face = _face(font, 16)
         missing = bytes(face.getmask("\U0010fffd"))
         for script, alphabet in ALPHABETS.items():
-            if all(bytes(face.getmask(letter)) not in (missing, b"") for letter in alphabet[:: len(alphabet) // 3]):
+            if all(bytes(face.getmask(letter)) not in (missing, b"") for letter in alphabet[:: len(alphabet) // 12]):
                 families[script][str(face.getname()[0]).split()[0]].append(font)
     if "latin" not in families:
         raise UsageError(f"no fonts found in {', '.join(map(str, folders))}")
@@ -72,6 +74,10 @@ class Style:
     edge_grey: float = 0
     shading: float = 0.0
     opacity: float = 1.0
+    vertical: bool = False
+    """Each character lies on its back, so that it stands upright when the line is turned to run downwards."""
+    sung: tuple[float, float] = (0.0, 0.0)
+    """As in karaoke: the share of the line that has another grey, and that grey."""
 
 
 def random_style(random: Random, font: Path, height: float) -> Style:
@@ -84,7 +90,7 @@ def random_style(random: Random, font: Path, height: float) -> Style:
         font,
         height,
         stretch=sometimes(0.4, 0.6, 1.35, 1.0) if height > 8 else 1.0,
-        spacing=sometimes(0.14, 0.03, random.choice([0.2, 0.6])),
+        spacing=sometimes(0.16, 0.03, random.choice([0.2, 0.2, 0.6, 0.6, 2.2])),
         slant=sometimes(0.05, 0.1, 0.3),
         heavier=height > 8 and random.random() < 0.15,
         pixelated=height > 7 and random.random() < 0.06,
@@ -95,6 +101,7 @@ def random_style(random: Random, font: Path, height: float) -> Style:
         tilt=sometimes(0.08, -0.05, 0.05),
         shading=sometimes(0.1, -70, 70),
         opacity=sometimes(0.1, 0.6, 1.0, 1.0),
+        sung=(sometimes(0.05, 0.1, 0.9), random.uniform(40, 230)),
     )
 
 
@@ -107,20 +114,30 @@ def letter(text: str, style: Style) -> tuple[Array, Box]:
     size = 9 + len(style.font.name) % 5 if style.pixelated else 24 if style.height < 12 else 48
     face = _face(style.font, size)
     left, top, right, bottom = face.getbbox(text, anchor="ls")
-    if max(text) < "\u0530":
+    if style.vertical:
+        line_top, line_bottom, left, right = -0.5 * size, 0.5 * size, 0, size * len(text)
+    elif max(text) < "\u0530":
         capital = -face.getbbox("H", anchor="ls")[1]
         line_top, line_bottom = -1.05 * capital, 0.15 * capital
+    elif max(text) > "\u2e7f":  # 一 is as tall as any other character
+        line_top, line_bottom = min(top, -0.75 * size), max(bottom, 0.08 * size)
     else:
         line_top, line_bottom = min(top, -0.6 * size), bottom
     height = line_bottom - line_top
-    room, gap = round(0.7 * height), (style.spacing * height + style.heavier * style.pixelated) * text.isascii()
+    joins = any("\u0590" < sign < "\u2e7f" for sign in text)
+    room, gap = round(0.7 * height), (style.spacing * height + style.heavier * style.pixelated) * (not joins)
     canvas = Image.new("L", (int(right - left + gap * len(text)) + 4 * room, int(height) + 2 * room))
     pen = ImageDraw.Draw(canvas)
     pen.fontmode = "1" if style.pixelated else "L"
     x, baseline = 2.0 * room - left, round(room - line_top)
-    for piece in text if gap else [text]:
-        pen.text((x, baseline), piece, fill=255, font=face, anchor="ls")
-        x += face.getlength(piece) + gap if gap else 0
+    for piece in text if gap or style.vertical else [text]:
+        if style.vertical:
+            square = Image.new("L", (size, size))
+            ImageDraw.Draw(square).text((size / 2, 0.86 * size), piece, fill=255, font=face, anchor="ms")
+            canvas.paste(square.rotate(90), (round(x), room))
+        else:
+            pen.text((x, baseline), piece, fill=255, font=face, anchor="ls")
+        x += gap + (size if style.vertical else face.getlength(piece))
     ink = np.asarray(canvas)
     if style.heavier:
         ink = cv2.dilate(ink, np.ones((1 + size // 24, 2 + size // 24), np.uint8))
@@ -137,6 +154,14 @@ def letter(text: str, style: Style) -> tuple[Array, Box]:
     ink = cv2.resize(ink, (columns, rows), interpolation=method)
     # Hairlines shrink to a faint grey, which nobody would put on screen.
     return ink.astype(np.float32) / max(int(ink.max()), 100), box
+
+
+def turned(ink: Array, box: Box, angle: float) -> tuple[Array, Box]:
+    """What `letter` gives, turned clockwise."""
+    whole = Box(0, 0, ink.shape[1], ink.shape[0], angle=angle)
+    room = whole.envelope
+    ink = sampled(np.pad(ink, 1), whole.moved(1, 1).centre, 1, (round(room.width), round(room.height)), -angle)
+    return ink, box.turned(angle, whole.centre).moved(-room.left, -room.top)
 
 
 def paint(picture: Array, ink: Array, left: int, top: int, style: Style) -> None:
@@ -164,3 +189,5 @@ def paint(picture: Array, ink: Array, left: int, top: int, style: Style) -> None
     if style.outline:
         coat(body, style.edge_grey)
     coat(ink, style.grey + style.shading * np.linspace(-1, 1, len(ink), dtype=np.float32)[:, None])
+    if style.sung[0] and style.outline:
+        coat(ink * (np.arange(ink.shape[1]) < style.sung[0] * ink.shape[1]), style.sung[1])

@@ -21,6 +21,8 @@ ALPHABETS = {
     "arabic": "ابتثجحخدذرزسشصضطعغفقكلمنهويالمية",
     "devanagari": _span(0x915, 0x928) + "पबमयरलवसहाािीेो",
     "hebrew": _span(0x5D0, 0x5EA),
+    "greek": _span(0x3B1, 0x3C9),
+    "thai": _span(0xE01, 0xE2E) + "าาาเเแไะิีุู่้ั",
 }
 _ACCENTED = {"a": "áàäâ", "e": "éèê", "i": "íï", "o": "óöô", "u": "úü", "n": "ñ", "c": "ç"}
 _FIGURES = ["##:##", "#-#", "##", "#", "19##", "20##", "##.#%", "$##.##", "#,###", "##/##/##", "+#.##", "0##:##:##"]
@@ -40,13 +42,23 @@ def phrase(random: Random, script: str, count: int) -> str:
     """A line about `count` words long."""
     alphabet = ALPHABETS[script]
     if script in ("chinese", "japanese"):
-        return "".join(random.choices(alphabet, k=random.randint(count, 3 * count)))
+        text = "".join(random.choices(alphabet, k=random.randint(count, 3 * count)))
+        return random.choice(["{}"] * 8 + ["一{}", "一{}", "{}一", "{}……"]).format(text)  # ends that are easily lost
     if script == "latin":
         parts = [_latin_word(random) for _ in range(count)]
     else:
         parts = ["".join(random.choices(alphabet, k=random.randint(2, 7))) for _ in range(count)]
     case = random.choice([str.upper, str.upper, str.title, str.capitalize, str.capitalize, str.lower])
     return case(" ".join(parts))
+
+
+def lone_character(random: Random, script: str) -> str:
+    """A figure of a countdown or a score, or a character that is a whole word. The plainest are the commonest."""
+    if script in ("chinese", "japanese"):
+        return random.choice(
+            random.choice([ALPHABETS[script], "二二三人人大小中上下不了十八是好我你他谁啊嗯走来去爱家"])
+        )
+    return random.choice(ALPHABETS["korean"] if script == "korean" else 3 * string.digits + "ABCEFGKMNRSW")
 
 
 def _latin_word(random: Random) -> str:

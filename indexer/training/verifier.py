@@ -20,8 +20,10 @@ from indexer.training.scenes import Scenes
 from indexer.vision.features import FEATURES, to_strip
 from indexer.vision.verify import SVM, Verifier
 
-LOST_SHARE = 0.005
+LOST_SHARE = 0.01
 """The share of true lines that the threshold gives up. A lost line costs far more than a wasted reading."""
+DOUBTED_SHARES = (0.95, 0.04)
+"""The doubt above the threshold reaches over this share of false alarms, but over no more than that of true lines."""
 MAX_VECTORS = 3000
 MAX_WINDOWS = {True: 11_000, False: 8_000}
 WINDOWS_A_LINE = 6
@@ -133,7 +135,11 @@ def calibrated(verifier: Verifier, candidates: Sequence[Candidate]) -> Verifier:
         return int((joined[~is_text] >= threshold).sum()), weight, threshold
 
     _, weight, threshold = min(map(rule, SCORE_WEIGHTS))
-    return replace(verifier, score_weight=weight, threshold=threshold)
+    joined = confidences + weight * scores
+    parts = (joined[~is_text], joined[is_text])
+    sure = min(np.quantile(part, share) for part, share in zip(parts, DOUBTED_SHARES, strict=True) if len(part))
+    doubt = max(float(sure) - threshold, 0) * (not is_text.all())
+    return replace(verifier, score_weight=weight, threshold=threshold, doubt=doubt)
 
 
 def _windows(candidates: Sequence[Candidate], feature: str, random: Random) -> fitting.Windows:

@@ -38,7 +38,6 @@ class PartReader:
         self._path, self._part, self._faithful = path, part, faithful
         self._read_until = self._fed_until = 0.0
         self._spliced_at = -math.inf
-        self._luma_only = False
 
     def frames(self, start: float) -> Generator[Frame, None, None]:
         """Frames from `start` or earlier. A seek may land late, so each miss aims further back."""
@@ -75,10 +74,6 @@ class PartReader:
             options["skip_loop_filter"] = "all"
         if codec in ("jpeg2000", "mjpeg") and max(decoder.width, decoder.height) >= 2 * MAX_SIDE:
             options["lowres"] = "1"
-        # It saves these two a fifth to a third of their time, and MPEG-2 and H.264 nothing.
-        self._luma_only = not self._faithful and codec in ("prores", "dnxhd") and "yuv" in (decoder.pix_fmt or "")
-        if self._luma_only:
-            options["flags"] = "+gray"
         decoder.options = {**options}
         return decoder
 
@@ -152,7 +147,6 @@ class PartReader:
                     aspect,
                     part.turns,
                     part.mirrored,
-                    self._luma_only,
                     part.transparent,
                 )
                 neighbour = picture

@@ -17,7 +17,7 @@ from indexer.video.transparency import over_grey
 MAX_SIDE = 1920
 _HEAVY_BYTES = 4_500_000
 
-_PLANAR = re.compile(r"(?:yuv[aj]?4\d\dp|gray|nv12|nv21)(?:(9|10|12|14|16)le)?")
+_PLANAR = re.compile(r"(?:yuv[aj]?4\d\dp|gray|nv12|nv21)(?:(?:9|10|12|14|16)le)?")
 _TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 _TELEVISION_HEIGHTS = frozenset({480, 486, 512, 576, 608, 1080})
 
@@ -31,12 +31,13 @@ def display_size(width: int, height: int, pixel_aspect: float, turns: int) -> tu
     return (height, width) if turns % 2 else (width, height)
 
 
-class GreyFrame(NamedTuple):
+class LightFrame(NamedTuple):
     """All that tracking uses of a frame."""
 
     time: float
     size: tuple[int, int]
     grey: Grey
+    chroma: tuple[Grey, Grey]
 
 
 @dataclass(eq=False)
@@ -50,8 +51,6 @@ class Frame:
     pixel_aspect: float = 1.0
     turns: int = 0
     mirrored: bool = False
-    luma_only: bool = False
-    """The decoder was told to skip the colour planes."""
     transparent: bool = False
 
     @property
@@ -68,25 +67,31 @@ class Frame:
         if self._interlaced(luma):
             before = self._opaque(_luma, self.neighbour) if self._comparable and self.neighbour else None
             luma = deinterlace(luma, before)
-        grey = self._shaped(luma)
+        grey = self._shaped(luma, self.size)
         grey.flags.writeable = False
         return grey
 
-    def to_keep(self) -> "Frame | GreyFrame":
-        """The frame in a form that dozens can be held in: a deep or very large picture is given up for its grey."""
+    @cached_property
+    def chroma(self) -> tuple[Grey, Grey]:
+        """The two colour differences, as `grey` but half as wide and high, and with both fields left in."""
+        picture, size = self.picture, (max(1, self.size[0] // 2), max(1, self.size[1] // 2))
+        if len(picture.planes) < 3 or not _is_planar(picture):
+            picture = picture.reformat(format="yuv420p", threads=1)
+        return self._shaped(_plane(picture, 1), size), self._shaped(_plane(picture, 2), size)
+
+    def to_keep(self) -> "Frame | LightFrame":
+        """The frame in a form that dozens can be held in: a deep or very large picture is given up."""
         if sum(plane.buffer_size for plane in self.picture.planes) < _HEAVY_BYTES:
             return self
-        return GreyFrame(self.time, self.size, self.grey.copy())
+        return LightFrame(self.time, self.size, self.grey.copy(), (self.chroma[0].copy(), self.chroma[1].copy()))
 
     def colour(self) -> Array:
         """RGB, of shape (height, width, 3), with the geometry of `grey`."""
-        if self.luma_only:
-            return cv2.cvtColor(self.grey, cv2.COLOR_GRAY2RGB)
         rgb = self._opaque(_rgb, self.picture)
         if self._interlaced(_luma(self.picture)):
             before = self._opaque(_rgb, self.neighbour) if self._comparable and self.neighbour else None
             rgb = deinterlace(rgb, before)
-        return self._shaped(rgb)
+        return self._shaped(rgb, self.size)
 
     @property
     def _comparable(self) -> bool:
@@ -100,8 +105,8 @@ class Frame:
         """Tape transfers often hold two fields in a frame that is flagged as progressive."""
         return self.picture.interlaced_frame or (len(luma) in _TELEVISION_HEIGHTS and looks_interlaced(luma))
 
-    def _shaped(self, pixels: Array) -> Array:
-        width, height = self.size[::-1] if self.turns % 2 else self.size
+    def _shaped(self, pixels: Array, size: tuple[int, int]) -> Array:
+        width, height = size[::-1] if self.turns % 2 else size
         if pixels.shape[:2] != (height, width):
             shrinks = pixels.shape[0] >= 1.5 * height
             pixels = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
@@ -111,13 +116,17 @@ class Frame:
 
 
 def _luma(picture: av.VideoFrame) -> Grey:
-    planar, plane = _PLANAR.fullmatch(picture.format.name), picture.planes[0]
-    if not planar or plane.line_size < 0:
-        return _converted(picture, "gray")
-    bits = int(planar[1] or 8)
-    rows: Array = (
-        np.asarray(plane).view(np.uint8 if bits == 8 else np.uint16).reshape(picture.height, -1)[:, : picture.width]
-    )
+    return _plane(picture, 0) if _is_planar(picture) else _converted(picture, "gray")
+
+
+def _is_planar(picture: av.VideoFrame) -> bool:
+    return bool(_PLANAR.fullmatch(picture.format.name)) and picture.planes[0].line_size > 0
+
+
+def _plane(picture: av.VideoFrame, number: int) -> Grey:
+    plane, bits = picture.planes[number], picture.format.components[0].bits
+    rows: Array = np.asarray(plane).view(np.uint8 if bits == 8 else np.uint16).reshape(plane.height, -1)
+    rows = rows[:, : plane.width]
     return rows if bits == 8 else cv2.convertScaleAbs(rows, alpha=2.0 ** (8 - bits))
 
 

@@ -40,7 +40,7 @@ class Attention:
     def regions(self, sample: Sample, known: list[Box], urgent: list[Box]) -> list[Box]:
         """Bands of the frame to look at. Change within `known` boxes is no reason to; `urgent` boxes are."""
         height, width = sample.frame.grey.shape
-        detail = _detail(sample.frame.grey)
+        detail = fine_detail(sample.frame.grey)
         sweep = sample.tick // SWEEP_SAMPLES > self._tick // SWEEP_SAMPLES or sample.is_end or sample.held
         self._tick = sample.tick
         if self._seen is None or min(detail.shape) < STRETCH_CELLS * _CELL:
@@ -49,11 +49,11 @@ class Attention:
         scale = len(detail) / height
         changed = cv2.absdiff(detail, self._seen)
         for box in known:
-            box.grown(0, KNOWN_MARGIN_HEIGHTS * box.height).scaled(scale, scale).cut(changed)[:] = 0
-        rows = _dense(changed, FAINT_LEVELS, FAINT_SHARE)
+            box.grown(0, KNOWN_MARGIN_HEIGHTS * box.height).envelope.scaled(scale, scale).cut(changed)[:] = 0
+        rows = dense_rows(changed, FAINT_LEVELS, FAINT_SHARE)
         if rows.mean() > BUSY_ROWS_SHARE and not sweep:
             rows &= self._staying(sample, detail, self._seen, changed)
-        for box in urgent:
+        for box in (box.envelope for box in urgent):
             rows[max(int(box.top * scale / _CELL), 0) : max(int(box.bottom * scale / _CELL) + 1, 0)] = True
         reach = round(CONTEXT_SHARE * max(detail.shape) / _CELL + 0.5)
         context = np.ones((2 * reach + 1, 1), np.uint8)
@@ -69,26 +69,26 @@ class Attention:
 
     def _staying(self, sample: Sample, detail: Array, seen: Array, changed: Array) -> Array:
         """Rows where changed detail is also in a nearby frame, or is far stronger than before, as on shaky tape."""
-        strength = cv2.absdiff(detail, _FLAT)
-        drifts = [cv2.absdiff(detail, _detail(frame.grey)) for frame in (sample.later, sample.earlier) if frame]
+        strength = cv2.absdiff(detail, FLAT)
+        drifts = [cv2.absdiff(detail, fine_detail(frame.grey)) for frame in (sample.later, sample.earlier) if frame]
         drift = cv2.min(drifts[0], drifts[-1]) if drifts else strength
         steady = cv2.addWeighted(cv2.min(strength, changed), 1, drift, -DRIFT_WEIGHT, 0)
-        before = cv2.dilate(cv2.absdiff(seen, _FLAT), np.ones(SHAKE_PIXELS[::-1], np.uint8))
+        before = cv2.dilate(cv2.absdiff(seen, FLAT), np.ones(SHAKE_PIXELS[::-1], np.uint8))
         sudden = cv2.min(cv2.addWeighted(strength, 1, before, -OLD_DETAIL_WEIGHT, 0), changed)
-        return _dense(cv2.max(steady, sudden), CLEAR_LEVELS, CLEAR_SHARE)
+        return dense_rows(cv2.max(steady, sudden), CLEAR_LEVELS, CLEAR_SHARE)
 
 
-_FLAT = np.array([128.0, 0, 0, 0])
+FLAT = np.array([128.0, 0, 0, 0])
 
 
-def _detail(grey: Grey) -> Grey:
+def fine_detail(grey: Grey) -> Grey:
     """The finest detail of a small copy, about a middle grey."""
     if (step := 2 ** math.ceil(math.log2(max(grey.shape) / LONGEST_SIDE_PIXELS))) > 1:
         grey = cv2.resize(grey, (max(grey.shape[1] // step, 1), max(grey.shape[0] // step, 1)))
     return cv2.addWeighted(grey, 1, cv2.blur(grey, DETAIL_PIXELS), -1, 128)
 
 
-def _dense(strength: Grey, least: int, share: float) -> Array:
+def dense_rows(strength: Grey, least: int, share: float) -> Array:
     """For each row of cells, whether some stretch of it has this share of strong pixels."""
     rows, columns = strength.shape[0] // _CELL, strength.shape[1] // _CELL
     _, strong = cv2.threshold(strength[: rows * _CELL, : columns * _CELL], least, 255, cv2.THRESH_BINARY)

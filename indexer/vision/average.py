@@ -33,7 +33,8 @@ class Average:
         weight = max(clarity, LEAST_CLARITY_LEVELS) ** 2 * box.height**3
         self._offered += 1
         if self._offered >= self._taken**2 / THINNING or weight > CLEARER_TIMES * self._best:
-            picture = resample(grey, box.centre, box.height / self.line.height, self._size, cv2.INTER_CUBIC)
+            step = box.height / self.line.height
+            picture = resample(grey, box.centre, step, self._size, box.angle, cv2.INTER_CUBIC)
             self._total = cv2.scaleAdd(picture, weight, self._total)
             self._weight, self._taken = self._weight + weight, self._taken + 1
             if weight > self._best:

@@ -33,6 +33,7 @@ _SMOOTHING = (3, 3)
 
 class Seen(Enum):
     SAME = "the same letters"
+    UNSURE = "the same letters, but for one that may be another"
     MORE = "the same letters, and new ones"
     PART = "some of the letters"
     SWAPPED = "most of the letters, and others in place of the rest"
@@ -58,7 +59,9 @@ def seen(template: Array, now: Array) -> Seen:
     lost, gained = change.lost & (change.swapped <= 0), change.gained & (change.swapped <= 0)
     if np.count_nonzero(lost[INSIDE]) >= LETTER_COLUMNS:
         return Seen.PART
-    return Seen.MORE if np.count_nonzero(gained) >= LETTER_COLUMNS else Seen.SAME
+    if np.count_nonzero(gained) >= LETTER_COLUMNS:
+        return Seen.MORE
+    return Seen.UNSURE if swapped.max() > 0 else Seen.SAME
 
 
 def _swap_stands_out(template: Array, now: Array, odds: Array) -> bool:

@@ -198,7 +198,7 @@ class Crawl:
     def _band(self, grey: Grey, left: float, width: int, detail: int = 1) -> Array:
         centre = (self._on_screen(left + width / detail / 2), self.box.centre[1])
         method = cv2.INTER_CUBIC if detail > 1 else cv2.INTER_LINEAR
-        band = resample(grey, centre, self._step / detail, (width, detail * VIEW_HEIGHT), method)
+        band = resample(grey, centre, self._step / detail, (width, detail * VIEW_HEIGHT), method=method)
         return band if self._direction > 0 else cv2.flip(band, 1)
 
     def _on_screen(self, x: float) -> float:

@@ -41,6 +41,6 @@ class Grid(Generic[Item]):
         return {key: self._items[key][1] for key in sorted(keys) if key in self._items}
 
     def _cells_under(self, box: Box) -> Iterator[tuple[int, int]]:
-        across, down = self._cell
+        (across, down), box = self._cell, box.envelope
         columns = range(floor(box.left / across), floor(box.right / across) + 1)
         return product(columns, range(floor(box.top / down), floor(box.bottom / down) + 1))

@@ -26,10 +26,9 @@ class Growth(Enum):
 
 
 def around(box: Box, parts: list[Track]) -> Box:
-    return box._replace(
-        left=min(box.left, *(part.box.left for part in parts)),
-        right=max(box.right, *(part.box.right for part in parts)),
-    )
+    places = [box, *(box.relative(part.box) for part in parts)]
+    longer = box._replace(left=min(place.left for place in places), right=max(place.right for place in places))
+    return longer._replace(angle=0.0).turned(box.angle, box.centre)
 
 
 def growth(sample: Sample, box: Box, parts: list[Track]) -> Growth:
@@ -51,7 +50,8 @@ def _changes(sample: Sample, box: Box, parts: list[Track], since: float) -> tupl
     elapsed = then.time - sample.time
     change = compare(view(then.grey, box.moved(across * elapsed, down * elapsed)), view(sample.frame.grey, box))
     columns = np.linspace(box.left - box.height / 2, box.right + box.height / 2, len(change.kept))
-    followed = np.any([(part.box.left < columns) & (columns < part.box.right) for part in parts], axis=0)
+    places = [box.relative(part.box) for part in parts]
+    followed = np.any([(place.left < columns) & (columns < place.right) for place in places], axis=0)
     rest = ~followed & (box.left < columns) & (columns < box.right)
     added = change.gained[~followed].sum() >= LETTER_COLUMNS
     return bool(added), bool(change.kept[rest].sum() > rest.sum() / 2)

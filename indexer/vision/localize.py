@@ -1,17 +1,15 @@
 """Find lines of text: a small net says which pixels lie on a line's centre band, and these are grouped."""
 
 import cv2
-import numpy as np
 
 from indexer.arrays import Array, Grey
 from indexer.vision import trace
+from indexer.vision.bands import group
 from indexer.vision.box import Box
 from indexer.vision.grid import Grid
 from indexer.vision.nets import run_net
 from indexer.vision.views import HALVING_SCALE
 
-CELL_HEIGHT, CELL_WIDTH = 2, 4
-TYPICAL_HEIGHT = 16
 WORKING_SIDE_PIXELS = (560, 960)
 """A picture is scaled so that its long side lies in this range."""
 SMALL_PIXELS, LARGE_PIXELS = 9, 48
@@ -20,15 +18,11 @@ CLOSER_SCALE, FURTHER_SCALE = 2, 1 / 4
 CLOSER_MARGIN_PIXELS = (32, 12)
 LEAST_BAND_FOR_LARGE_PIXELS = 1.3 * LARGE_PIXELS
 SUSPICION_SCORE, FAINT_SCORE, WORTH_A_LOOK_SCORE, LIKELY_SCORE = 0.03, 0.3, 0.4, 0.55
-REPEAT_SHARE = 0.4
+REPEAT_SHARE, CROSSING_TIMES = 0.4, 2.5
+"""A box that others cover by this share is a repeat. Those that lie at another angle count several times."""
 SCORE_POWER = 4
 """Of two boxes on the same text, the one with the greater width times this power of its score stays."""
 
-LEAST_CELLS = 3
-TWO_LINES_SPREAD_HEIGHTS, TWO_LINES_SHARE = 0.25, 0.4
-LEVEL_SPREAD_HEIGHTS, SLANT_SPREADS = 0.15, 1.7
-LEVEL_SHARE, SAME_SIZE_SHARE = 0.62, 0.85
-SPACE_HEIGHTS, SAME_SIZE_SPACE_HEIGHTS = 0.7, 1.15
 INSIDE_SHARE, SMALLER_PRINT_SHARE, BLOCK_SCORE_SLACK, BLOCK_LINE_HEIGHTS = 0.7, 0.55, 0.05, 2.5
 _BLOCK = 32
 
@@ -39,7 +33,7 @@ def find_lines(grey: Grey, region: Box | None = None) -> list[Box]:
     scale = _working_scale(grey)
     boxes = _scoring(lines_at_scale(grey, region, scale), WORTH_A_LOOK_SCORE)
     margin = [pixels / scale for pixels in CLOSER_MARGIN_PIXELS]
-    for patch in _patches([box.grown(*margin) for box in boxes if box.height * scale < SMALL_PIXELS]):
+    for patch in _patches([box.envelope.grown(*margin) for box in boxes if box.height * scale < SMALL_PIXELS]):
         boxes += lines_at_scale(grey, patch, min(CLOSER_SCALE * scale, CLOSER_SCALE))
     boxes = _without_repeats(boxes)
     large = []
@@ -79,9 +73,9 @@ def lines_at_scale(grey: Array, region: Box, scale: float, least: float = FAINT_
     cells = run_net("localizer", cv2.addWeighted(padded, 1 / 127.5, padded, 0, -1, dtype=cv2.CV_32F)[None])
     left, top = max(int(region.left), 0), max(int(region.top), 0)
     return [
-        box._replace(right=min(box.right, width)).scaled(across, down).moved(left, top)
+        (box if box.angle else box._replace(right=min(box.right, width))).scaled(across, down).moved(left, top)
         for box in group(cells, least)
-        if box.left < width - 2 and box.top + box.height / 2 < height
+        if box.envelope.left < width - 2 and box.centre[1] < height
     ]
 
 
@@ -91,67 +85,6 @@ def resized(picture: Array, width: int, height: int) -> Array:
         half = (picture.shape[1] // 2, picture.shape[0] // 2)
         picture = cv2.resize(picture, half, interpolation=cv2.INTER_LINEAR)
     return picture if picture.shape == (height, width) else cv2.resize(picture, (width, height))
-
-
-def group(cells: Array, least: float) -> list[Box]:
-    """Boxes, in the net's pixels, from its (16, rows, columns) answer; `training.nets.localizer` has the layout."""
-    _, rows, columns = cells.shape
-    on = cells[:8] > np.log(least / (1 - least))
-    if not on.any():
-        return []
-    mask = on.reshape(4, 2, rows, columns).transpose(2, 0, 3, 1).reshape(rows * 4, columns * 2)
-    count, labels = cv2.connectedComponents(mask.view(np.uint8), connectivity=4)
-    y, x = np.divmod(np.flatnonzero(mask), mask.shape[1])
-    label, row, part, column = labels[y, x] - 1, y // 4, y % 4, x // 2
-    chance = 1 / (1 + np.exp(-cells[part * 2 + x % 2, row, column]))
-    height = TYPICAL_HEIGHT * np.exp(cells[8 + part, row, column])
-    centre = (y + 0.5) * CELL_HEIGHT + cells[12 + part, row, column] * height
-    order = np.argsort(label, kind="stable")
-    pieces = []
-    for members in np.split(order, np.cumsum(np.bincount(label, minlength=count - 1))[:-1]):
-        if len(members) >= LEAST_CELLS:
-            pieces += _boxes(x[members], centre[members], height[members], chance[members])
-    return _joined(pieces)
-
-
-def _boxes(x: Array, centre: Array, height: Array, chance: Array) -> list[Box]:
-    """The line that a patch of cells makes, or the lines, where close print has run together."""
-    weight = chance / chance.sum()
-    tall, middle = float(weight @ height), float(weight @ centre)
-    spread = float(weight @ (centre - middle) ** 2) ** 0.5
-    if spread > TWO_LINES_SPREAD_HEIGHTS * tall:
-        upper = centre < middle
-        if len(np.intersect1d(x[upper], x[~upper])) > TWO_LINES_SHARE * min(len(set(x[upper])), len(set(x[~upper]))):
-            halves = [half for half in (upper, ~upper) if half.sum() >= LEAST_CELLS]
-            return [box for half in halves for box in _boxes(x[half], centre[half], height[half], chance[half])]
-    left, right = int(x.min()) * CELL_WIDTH, (int(x.max()) + 1) * CELL_WIDTH
-    reach = tall / 2 + max(
-        0.0, SLANT_SPREADS * spread - LEVEL_SPREAD_HEIGHTS * tall
-    )  # A slanted line needs a taller box.
-    return [Box(left, middle - reach, right, middle + reach, float(weight @ chance))]
-
-
-def _one_line(a: Box, b: Box) -> bool:
-    """Words of one size may stand a full-width space apart; those of two sizes must be closer."""
-    level = a.shared_height(b) / max(a.height, b.height)
-    space = SAME_SIZE_SPACE_HEIGHTS if level > SAME_SIZE_SHARE else SPACE_HEIGHTS
-    return level > LEVEL_SHARE and -a.shared_width(b) < space * min(a.height, b.height)
-
-
-def _joined(pieces: list[Box]) -> list[Box]:
-    """Join the words of a line, but not columns."""
-    lines: Grid[Box] = Grid()
-    for piece in sorted(pieces):
-        for key, line in lines.near(piece.grown(SAME_SIZE_SPACE_HEIGHTS * piece.height, 0)).items():
-            if _one_line(line, piece):
-                share = piece.width / (piece.width + line.width)
-                _, top, _, bottom, score = (a + share * (b - a) for a, b in zip(line, piece, strict=True))
-                longer = Box(line.left, top, max(line.right, piece.right), bottom, score)
-                lines.add(longer, longer, key)
-                break
-        else:
-            lines.add(piece, piece)
-    return list(lines)
 
 
 def _is_block(large: Box, boxes: list[Box]) -> bool:
@@ -191,4 +124,5 @@ def _without_repeats(boxes: list[Box]) -> list[Box]:
 
 
 def _covered(box: Box, others: Grid[Box]) -> float:
-    return sum(map(box.overlap, others.near(box).values())) / box.area
+    shares = (box.overlap(o) * (1 if box.parallel_to(o) else CROSSING_TIMES) for o in others.near(box).values())
+    return sum(shares) / box.area

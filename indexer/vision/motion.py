@@ -72,4 +72,4 @@ def _guesses(sample: Sample, neighbours: list[Frame], box: Box, others: Velocity
 
 def is_crawling(box: Box, velocity: Velocity) -> bool:
     across, down = abs(velocity[0]), abs(velocity[1])
-    return across > CRAWL_HEIGHTS_A_SECOND[0] * box.height and down < CRAWL_SLOPE * across
+    return across > CRAWL_HEIGHTS_A_SECOND[0] * box.height and down < CRAWL_SLOPE * across and not box.angle

@@ -4,9 +4,10 @@ from dataclasses import replace
 from statistics import fmean
 
 import cv2
+import numpy as np
 
 from indexer.arrays import Array
-from indexer.vision.box import Box
+from indexer.vision.box import DOWNWARDS, Box
 from indexer.vision.localize import lines_at_scale
 from indexer.vision.sighting import Sighting
 
@@ -16,15 +17,20 @@ CLEAR_SCORE, TRUSTED_SCORE, FOUND_SCORE, NOT_FOUND_SCORE = 0.88, 0.85, 0.5, 0.2
 LETTER_HEIGHTS, END_SLACK_HEIGHTS = 2, 0.2
 """A new box that is shorter by less than the first gives up only the second at each end."""
 RIM_HEIGHTS = 1 / 3
+BLANK_SHARE = 0.1
+"""Of the strongest contrast in any column of a line."""
 
 
 def refitted(sighting: Sighting) -> Sighting:
     """The sighting with a truer box, and a score in which this look counts for half."""
-    old = sighting.box
+    old = was = sighting.box
+    if sighting.place(sighting.start).angle > DOWNWARDS / 2:  # the localizer does not know characters on their backs
+        return sighting
     looks = [_found_again(sighting.pictures[0], old, LINE_PIXELS[0])]
     if looks[0].score < CLEAR_SCORE:
         looks.append(_found_again(sighting.pictures[0], old, LINE_PIXELS[1]))
     new = max(looks, key=lambda box: box.score)
+    old = old if sighting.motion == "crawl" else _without_blank_ends(sighting.pictures[0], old)
     if sighting.motion == "crawl" or new.score < TRUSTED_SCORE or new.width < old.width / 2:
         new = new._replace(left=min(new.left, old.left), right=max(new.right, old.right))
     elif new.width > old.width - LETTER_HEIGHTS * old.height:  # more likely a faint last letter than scenery
@@ -33,9 +39,18 @@ def refitted(sighting: Sighting) -> Sighting:
 
     def place(time: float) -> Box:
         box = sighting.place(time)
-        return Box(*(side + (a - b) * box.height / old.height for side, a, b in zip(box[:4], new, old, strict=False)))
+        sides = (side + (a - b) * box.height / old.height for side, a, b in zip(box[:4], new, was, strict=False))
+        return Box(*sides).turned(box.angle, box.centre)
 
     return replace(sighting, box=new._replace(score=(old.score + fmean(box.score for box in looks)) / 2), place=place)
+
+
+def _without_blank_ends(picture: Array, line: Box) -> Box:
+    """The localizer may take a lone character for the start of a widely spaced title."""
+    contrast = np.ptp(line.cut(picture), axis=0)
+    first, last = np.flatnonzero(contrast >= BLANK_SHARE * contrast.max())[[0, -1]].tolist()
+    room = END_SLACK_HEIGHTS * line.height
+    return line._replace(left=line.left + max(first - room, 0), right=min(line.left + last + 1 + room, line.right))
 
 
 def _found_again(picture: Array, line: Box, height: int) -> Box:
@@ -43,7 +58,8 @@ def _found_again(picture: Array, line: Box, height: int) -> Box:
     rim = round(RIM_HEIGHTS * line.height)
     picture = cv2.copyMakeBorder(picture, rim, rim, rim, rim, cv2.BORDER_REPLICATE)
     found = [
-        box.moved(-rim, -rim) for box in lines_at_scale(picture, Box(0, 0, *picture.shape[::-1]), height / line.height)
+        box.envelope.moved(-rim, -rim)
+        for box in lines_at_scale(picture, Box(0, 0, *picture.shape[::-1]), height / line.height)
     ]
     parts = [
         box

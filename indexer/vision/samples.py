@@ -29,6 +29,9 @@ class Frame(Protocol):
     @property
     def grey(self) -> Grey: ...
 
+    @property
+    def chroma(self) -> tuple[Grey, Grey]: ...
+
 
 @dataclass(frozen=True)
 class Sample:

@@ -21,7 +21,7 @@ MOVING_HEIGHTS_A_SECOND = 0.3
 IN_PLACE_LIKENESS = 0.85
 """Below this, the line is searched for around where it should be."""
 NO_LIKENESS = 0.12
-MOSTLY_THERE_LIKENESS = 0.7
+UNLIKE_LIKENESS, MOSTLY_THERE_LIKENESS = 0.5, 0.7
 SETTLED_SAMPLES = 5
 """From then on, every other sample gets only a quick look."""
 PASSING_SAMPLES = 2
@@ -33,6 +33,7 @@ ALTERED_CONTRASTS, ALTERED_TIMES_UNREST = 0.04, 3
 """A change of ink counts if it is this large, and this much larger than the line's changes have lately been."""
 SURELY_ALTERED_CONTRASTS = 0.1
 UNREST_MEMORY_SHARE = 0.9
+LEAST_STRETCH_HEIGHTS, STEADY_LIKENESS = 0.1, 0.9
 
 WIPE_STEP_HEIGHTS, WIPE_OVERLAP_SHARE = 0.7, 0.7
 WIPE_EDGE_COLUMNS, SHORTEST_WIPED_COLUMNS = 4, 7
@@ -54,7 +55,7 @@ class State(Enum):
     ENDED = "it is over, and `ending` says why"
 
 
-_STATES = {Seen.SAME: State.WHOLE, Seen.MORE: State.GROWING, Seen.PART: State.SHRINKING}
+_STATES = {Seen.SAME: State.WHOLE, Seen.UNSURE: State.WHOLE, Seen.MORE: State.GROWING, Seen.PART: State.SHRINKING}
 
 
 class Track:
@@ -66,13 +67,15 @@ class Track:
         self.scores = [box.score]
         self.samples = 1
         self.state, self.end, self.ending = State.WHOLE, math.inf, Ending.CUT_OFF
+        self.is_sequel = False
+        """Whether it goes on from a track that was only a little altered."""
         self._shrinking_since = math.inf
         self._unrest: float | None = None
         """How much its ink has lately changed by noise alone; unknown until it has been seen twice."""
         self._template = view(sample.frame.grey, box)
         self._average = Average(box)
         self._average.add(sample.frame.grey, box, clarity(self._template, self._template))
-        shows = (lambda frame: self._seen_in(frame) is Seen.SAME) if whole_only else self._shows
+        shows = (lambda frame: self._seen_in(frame) is Seen.SAME) if whole_only else self._resembles
         self.start = max(sample.when(shows, since - ROUNDING_SECONDS), min(since, sample.time))
 
     @property
@@ -112,14 +115,16 @@ class Track:
         elif self.state is State.SHRINKING and sample.time - self._whole_at > LONGEST_WIPE_SECONDS:
             self.finish(self._shrinking_since, Ending.SHORTENED)
         else:
-            end = sample.when(lambda frame: not self._shows(frame), self.time)
-            changed = found[0] is Seen.SWAPPED or is_rewritten(self._template, view(sample.frame.grey, box))
+            now = view(sample.frame.grey, box)
+            shows = self._resembles if likeness(self._template, now) < UNLIKE_LIKENESS else self._shows
+            end = sample.when(lambda frame: not shows(frame), self.time)
+            changed = found[0] is Seen.SWAPPED or is_rewritten(self._template, now)
             self.finish(end, Ending.CHANGED if changed else Ending.LOST)
         return None
 
     def _runs_off(self, box: Box, frame_height: int) -> bool:
         margin = OFF_FRAME_HEIGHTS * box.height
-        inside = -margin < box.top and box.bottom < frame_height + margin
+        inside = -margin < box.envelope.top and box.envelope.bottom < frame_height + margin
         return self.moving and self.samples > PASSING_SAMPLES and not inside
 
     def _passes_quick_look(self, sample: Sample, box: Box) -> bool:
@@ -134,11 +139,22 @@ class Track:
         change, unrest = 0.0, self._unrest
         if not self.moving and self.state is State.WHOLE and difference(self._template, now) > ALTERED_CONTRASTS:
             later = now if sample.held or not sample.later else view(sample.later.grey, box)
-            if what is Seen.SAME or difference(now, later) < NO_CHANGE_CONTRASTS:  # else it is being typed or wiped
+            stays = difference(now, later) < NO_CHANGE_CONTRASTS
+            if stays or _STATES[what] is State.WHOLE:  # else it is being typed or wiped
                 change = ink_change(self._template, now, later)
+            if not change and self._is_suspect(what, box) and likeness(now, later) > STEADY_LIKENESS:
+                return ALTERED_CONTRASTS
         altered = unrest is not None and change > max(ALTERED_CONTRASTS, ALTERED_TIMES_UNREST * unrest)
         self._unrest = max(change / (ALTERED_TIMES_UNREST if altered else 1), UNREST_MEMORY_SHARE * (unrest or 0))
         return change * altered
+
+    def _is_suspect(self, what: Seen, box: Box) -> bool:
+        """Whether a line that has never moved may have another letter, or fits only if it is stretched.
+
+        A centred caption that loses a point or gains a sign looks like the same one, a little zoomed.
+        """
+        stretched = abs(box.width - self.box.width) > LEAST_STRETCH_HEIGHTS * box.height
+        return len(self.path) == 1 and self.samples > 1 and (what is Seen.UNSURE or stretched)
 
     def _split(self, sample: Sample, change: float) -> "Track":
         """End here, and begin again. Stitching joins the two if they read the same."""
@@ -146,6 +162,7 @@ class Track:
         self.finish(self._altered_at(sample), Ending.CHANGED if sure else Ending.ALTERED)
         track = Track(sample, self.box, STILL, since=sample.time)
         track.start, track.scores, track._unrest = self.end, [fmean(self.scores)], self._unrest
+        track.is_sequel = self.ending is Ending.ALTERED
         return track
 
     def _altered_at(self, sample: Sample) -> float:
@@ -170,7 +187,7 @@ class Track:
             self.velocity = STILL
         self._move(frame.time, box)
         self.state, self.end = _STATES[what], math.inf
-        if what is Seen.SAME:
+        if self.state is State.WHOLE:
             self.samples += 1
             self._average.add(frame.grey, box, clarity(self._template, now))
             cv2.accumulateWeighted(now, self._template, max(1 / self.samples, LEAST_TEMPLATE_UPDATE_SHARE))
@@ -197,6 +214,11 @@ class Track:
 
     def _shows(self, frame: Frame) -> bool:
         return self._seen_in(frame).is_there
+
+    def _resembles(self, frame: Frame) -> bool:
+        """For dating a line's coming or going. Over a busy picture, the matcher errs on a frame now and then."""
+        in_place = view(frame.grey, self.expected(frame.time))
+        return likeness(self._template, in_place) > IN_PLACE_LIKENESS or self._shows(frame)
 
     def grew_into(self, sample: Sample, box: Box) -> bool:
         """Whether `box` is this line further wiped on. The matcher takes half a letter and all of it for two."""

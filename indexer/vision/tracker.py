@@ -71,6 +71,13 @@ class Tracker:
         crawls, self._crawls = self._crawls, [crawl for crawl in self._crawls if crawl.follow(sample)]
         return [item for crawl in crawls for item in crawl.take_items()]
 
+    @property
+    def idle(self) -> bool:
+        return not (self._tracks or self._ended or self._crawls)
+
+    def moving_boxes(self) -> list[Box]:
+        return [track.box for track in self._tracks if track.moving] + [crawl.box for crawl in self._crawls]
+
     def crawls_since(self) -> float:
         """When the oldest ticker item that is still on its way came on screen."""
         return min((crawl.pending_since for crawl in self._crawls), default=math.inf)
@@ -99,7 +106,9 @@ class Tracker:
         """A line that reaches the edge of the band may be larger than it seems, so the band is widened once."""
         boxes = self._localize(grey, region)
         if cut := [box for box in boxes if _is_cut(box, region, len(grey))]:
-            region = reduce(Box.joined, (box.grown(0, box.height) for box in cut), region)
+            wider = (box.envelope.grown(0, len(grey) if box.angle else box.height) for box in cut)
+            region = reduce(Box.joined, wider, region)
+            region = region._replace(top=max(region.top, 0), bottom=min(region.bottom, len(grey)))
             boxes = self._localize(grey, region)
         for box in (cut := [box for box in boxes if _is_cut(box, region, len(grey))]):
             trace.dropped(box, "it reaches the edge of the band that was looked at")
@@ -128,11 +137,14 @@ class Tracker:
                 new = self._grown(sample, box, list(inline.values()), ended)
                 for key in inline if new else ():
                     tracks.remove(key)
-            elif under:
+            elif under and not _supersedes(box, list(under.values())):
                 trace.dropped(box, "it lies across a line that is being followed")
                 continue
             else:
                 new = self._begun(sample, box, ended, velocities)
+                for key in under if new else ():
+                    trace.dropped(under[key].box, "it is a piece of a line that lies at another angle")
+                    tracks.remove(key)
             if new:
                 tracks.add(new.box, new)
                 velocities += [new.velocity] if new.moving else []
@@ -170,7 +182,9 @@ class Tracker:
                 self._crawls.append(Crawl(sample, box, velocity[0], Track(sample, box, velocity, -math.inf).start))
             return None
         before = ended.under(box)
-        track = Track(sample, box, velocity, since=max((old.end for old in before), default=-math.inf))
+        # A flicker gets no row, and may well have been this line.
+        ends = (old.start if old.end - old.start < SHORTEST_LIFE_SECONDS else old.end for old in before)
+        track = Track(sample, box, velocity, since=max(ends, default=-math.inf))
         for old in before:
             if sample.time - old.time < JUST_LOST_SECONDS and old.grew_into(sample, box):
                 track.take_over(old)
@@ -183,14 +197,14 @@ class _Ended:
 
     def __init__(self, tracks: list[Track], time: float) -> None:
         self._time, self._tracks = time, list(tracks)
-        self._boxes = np.array([track.expected(time)[:4] for track in tracks]).reshape(-1, 4)
+        self._boxes = np.array([track.expected(time).envelope[:4] for track in tracks]).reshape(-1, 4)
 
     def __iter__(self) -> Iterator[Track]:
         return iter(self._tracks)
 
     def add(self, track: Track) -> None:
         self._tracks.append(track)
-        self._boxes = np.vstack([self._boxes, track.expected(self._time)[:4]])
+        self._boxes = np.vstack([self._boxes, track.expected(self._time).envelope[:4]])
 
     def remove(self, track: Track) -> None:
         number = self._tracks.index(track)
@@ -202,16 +216,16 @@ class _Ended:
         return [self._tracks[number] for number in np.argsort(distances, kind="stable")[:RESUME_TRIES]]
 
     def under(self, box: Box) -> list[Track]:
-        touching = np.flatnonzero(
-            (self._boxes[:, :2] < box[2:4]).all(axis=1) & (self._boxes[:, 2:] > box[:2]).all(axis=1)
-        )
-        return [self._tracks[number] for number in touching if _covers(Box(*self._boxes[number]), box)]
+        sides = box.envelope
+        touching = ((self._boxes[:, :2] < sides[2:4]) & (self._boxes[:, 2:] > sides[:2])).all(axis=1)
+        tracks = [self._tracks[number] for number in np.flatnonzero(touching)]
+        return [track for track in tracks if _covers(track.expected(self._time), box)]
 
 
 def _is_worth_reading(track: Track, sighting: Sighting) -> bool:
     """Leave out flickers, what only passed by, and scene text too small to read."""
     life = sighting.life
-    if track.ending not in (Ending.CUT_OFF, Ending.ALTERED):
+    if track.ending not in (Ending.CUT_OFF, Ending.ALTERED) and not track.is_sequel:
         lasted = math.inf if track.start == 0 else track.end - track.start  # the video may begin as a line ends
         if not trace.reaches(life, "its time on screen in seconds", lasted, SHORTEST_LIFE_SECONDS):
             return False
@@ -227,14 +241,20 @@ def _covers(a: Box, b: Box) -> bool:
     return a.overlap(b) > COVERED_SHARE * min(a.area, b.area)
 
 
+def _supersedes(box: Box, parts: list[Track]) -> bool:
+    """Whether a slanted line or a column has been found, of which pieces were taken for level lines."""
+    pieces = all(not part.box.angle and part.box.area < COVERED_SHARE * box.area for part in parts)
+    return bool(box.angle) and pieces and box.score > max(part.box.score for part in parts)
+
+
 def _is_cut(box: Box, region: Box, frame_height: int) -> bool:
-    room = BAND_EDGE_HEIGHTS * box.height
+    room, box = BAND_EDGE_HEIGHTS * box.height, box.envelope
     return (region.top > 0 and box.top < region.top + room) or frame_height > region.bottom < box.bottom + room
 
 
 def _beside(box: Box, ticker: Box) -> Box:
     """What lies of `box` outside a ticker's window, such as its label; no width if that is too little."""
-    if box.shared_height(ticker) < ON_TICKER_SHARE * box.height or box.shared_width(ticker) <= 0:
+    if box.angle or box.shared_height(ticker) < ON_TICKER_SHARE * box.height or box.shared_width(ticker) <= 0:
         return box
     rest = max(box._replace(right=ticker.left), box._replace(left=ticker.right), key=lambda part: part.width)
     return rest if rest.width > SHORTEST_LABEL_HEIGHTS * box.height else box._replace(right=box.left)

@@ -83,6 +83,8 @@ class Verifier:
     classifier: Classifier
     score_weight: float = 0.0
     threshold: float = 0.0
+    doubt: float = 0.0
+    """A line that passes the threshold by less than this is text only if it can be read."""
 
     def confidence(self, line: Grey) -> float:
         """Eq. 6 for the crop of one line, of any size and either polarity."""
@@ -94,6 +96,9 @@ class Verifier:
         """Whether a line with this confidence, and this score from the localizer, is text."""
         return confidence >= self.least_confidence(score)
 
+    def doubts(self, confidence: float, score: float) -> bool:
+        return confidence < self.least_confidence(score) + self.doubt
+
     def least_confidence(self, score: float) -> float:
         return self.threshold - self.score_weight * score
 
@@ -104,6 +109,7 @@ class Verifier:
         if isinstance(self.classifier, SVM):
             arrays["vectors"] = arrays["vectors"].astype(np.float16)
         arrays |= {"scale": self.scale, "score_weight": self.score_weight, "threshold": self.threshold}
+        arrays["doubt"] = self.doubt
         np.savez_compressed(file, format=MODEL_FORMAT, feature=self.feature, classifier=kind, **arrays)
 
 
@@ -131,6 +137,7 @@ def _load(path: Path, _modified: int) -> Verifier:
             kind(*(part.astype(np.float32) if part.ndim else float(part) for part in parts)),  # type: ignore[arg-type]
             float(arrays["score_weight"]),
             float(arrays["threshold"]),
+            float(arrays.get("doubt", 0)),
         )
     if not np.isfinite(verifier.confidence(np.zeros((WINDOW, WINDOW), np.uint8))):  # raises if the shapes disagree
         raise ValueError("the weights are not numbers")

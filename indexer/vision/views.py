@@ -1,10 +1,12 @@
 """Cut a line out of a frame at a standard size, and find it again when it has moved."""
 
+import math
+
 import cv2
 import numpy as np
 
 from indexer.arrays import Array, Grey
-from indexer.vision.box import Box
+from indexer.vision.box import Box, rotated, sampled
 from indexer.vision.match import COLUMN, LINE_HEIGHT, VIEW_HEIGHT
 
 VIEW_MARGIN = 2 * COLUMN
@@ -23,27 +25,30 @@ COARSE_DOWN_SHARE = 5 / 8
 
 
 def resample(
-    grey: Grey, centre: tuple[float, float], step: float, size: tuple[int, int], method: int = cv2.INTER_LINEAR
+    grey: Grey,
+    centre: tuple[float, float],
+    step: float,
+    size: tuple[int, int],
+    angle: float = 0.0,
+    method: int = cv2.INTER_LINEAR,
 ) -> Array:
-    """A float32 picture of `size` (width, height) around `centre`, each of its pixels `step` of the frame's."""
-    (x, y), (width, height) = centre, size
-    left = min(max(int(x - (width / 2 + 2) * step), 0), grey.shape[1] - 1)
-    top = min(max(int(y - (height / 2 + 2) * step), 0), grey.shape[0] - 1)
-    bottom, right = int(y + (height / 2 + 2) * step) + 2, int(x + (width / 2 + 2) * step) + 2
+    """`box.sampled` as float32, without aliasing."""
+    (x, y), along, up = centre, abs(math.cos(angle)), abs(math.sin(angle))
+    across, down = (((a * along + b * up) / 2 + 2) * step for a, b in (size, size[::-1]))
+    left, top = min(max(int(x - across), 0), grey.shape[1] - 1), min(max(int(y - down), 0), grey.shape[0] - 1)
+    bottom, right = int(y + down) + 2, int(x + across) + 2
     piece, x, y = grey[top : max(bottom, top + 1), left : max(right, left + 1)], x - left, y - top
     while step >= HALVING_SCALE and min(piece.shape) >= 2:
         rows, columns = piece.shape[0] // 2, piece.shape[1] // 2
         piece, x, y, step = cv2.resize(piece[: 2 * rows, : 2 * columns], (columns, rows)), x / 2, y / 2, step / 2
-    grid = np.array([[step, 0, x - 0.5 - (width - 1) / 2 * step], [0, step, y - 0.5 - (height - 1) / 2 * step]])
-    flags = method | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(piece, grid, size, flags=flags, borderMode=cv2.BORDER_REPLICATE).astype(np.float32)
+    return sampled(piece, (x, y), step, size, angle, method).astype(np.float32)
 
 
 def view(grey: Grey, box: Box, slack: tuple[int, int] = (0, 0)) -> Array:
     """The line as `match.compare` takes it, with `slack` more pixels on each side to search in."""
     step = box.height / LINE_HEIGHT
     width = COLUMN * max(1, round(box.width / step / COLUMN + 1e-4)) + 2 * VIEW_MARGIN
-    return resample(grey, box.centre, step, (width + 2 * slack[0], VIEW_HEIGHT + 2 * slack[1]))
+    return resample(grey, box.centre, step, (width + 2 * slack[0], VIEW_HEIGHT + 2 * slack[1]), box.angle)
 
 
 def strokes(picture: Array) -> Array:
@@ -94,15 +99,15 @@ def aligned(template: Array, grey: Grey, box: Box, slack: int = SLACK_VIEW_PIXEL
     step = box.height / LINE_HEIGHT
     (left, high, _), (right, low, _) = fits[0], fits[-1]
     stretch = (right - left) / (width - cuts[0][1]) if abs(right - left) > LEAST_STRETCH_VIEW_PIXELS else 0
-    return box.moved((left + right) / 2 * step, (high + low) / 2 * step).zoomed(1 + stretch)
+    return box.slid((left + right) / 2 * step, (high + low) / 2 * step).zoomed(1 + stretch)
 
 
 def displacement(grey: Grey, box: Box, other: Grey, reach: float) -> tuple[float, float]:
     """Where the middle of the line lies in `other`, within `reach` line heights, as a shift in pixels."""
     step, (widest, height) = box.height / COARSE_LINE_PIXELS, COARSE_VIEW_PIXELS
     width = max(COARSE_LINE_PIXELS, min(widest, round(box.width / step)))
-    template = strokes(resample(grey, box.centre, step, (width, height)))
+    template = strokes(resample(grey, box.centre, step, (width, height), box.angle))
     wider, taller = (2 * round(COARSE_LINE_PIXELS * reach * share) for share in (1, COARSE_DOWN_SHARE))
-    area = resample(other, box.centre, step, (width + wider, height + taller))
+    area = resample(other, box.centre, step, (width + wider, height + taller), box.angle)
     across, down, _ = best_shift(template, strokes(area))
-    return across * step, down * step
+    return rotated(across * step, down * step, box.angle)

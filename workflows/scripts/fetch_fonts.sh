@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# Unpack the openly licensed fonts that the script reader learns from into FOLDER/train, and those on which it is
-# checked into FOLDER/check. Needs apt and npm; installs nothing.
+# Unpack openly licensed fonts into FOLDER: those that the script reader and the localizer learn from into train, display
+# lettering for the localizer into display, and those on which the reader is checked into check. Needs apt and npm.
 set -euo pipefail
-mkdir -p "${1:?usage: fetch_fonts.sh FOLDER}"/{train,check,packages}
+mkdir -p "${1:?usage: fetch_fonts.sh FOLDER}"/{train,display,check,packages}
 cd "$1/packages"
 
 debian=(
@@ -30,6 +30,11 @@ subsets=(
   ibm-plex-sans-kr ibm-plex-sans-thai inknut-antiqua itim k2d karma khand lalezar lemonada martel reem-kufi sriracha
   suez-one sunflower yantramanav zain
 )
+display=(
+  abril-fatface alfa-slab-one allura berkshire-swash bungee caveat cedarville-cursive cookie creepster homemade-apple
+  im-fell-english kaushan-script la-belle-aurore limelight mr-dafoe orbitron parisienne permanent-marker pinyon-script
+  poiret-one righteous rye sacramento satisfy tangerine unifrakturmaguntia yellowtail
+)
 checked=(el-messiri gothic-a1 mukta taviraj abhaya-libre catamaran chilanka hanuman rasa)
 
 apt-get download -qq "${debian[@]}"
@@ -43,6 +48,7 @@ unpack() {  # FOLDER PATTERN PACKAGE...
 }
 unpack train '*.ttf' "${google[@]/#/@expo-google-fonts/}"
 unpack train '*.woff' "${subsets[@]/#/@fontsource/}"
+unpack display '*.ttf' "${display[@]/#/@expo-google-fonts/}"
 unpack check '*.woff' "${checked[@]/#/@fontsource/}"
 unpack check '*.woff2' @fontsource-variable/miriam-libre
 unpack check '*.ttf' @expo-google-fonts/{mulish,merriweather-sans,m-plus-rounded-1c,playpen-sans}

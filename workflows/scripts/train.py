@@ -40,16 +40,17 @@ def render(fonts: Path, backgrounds: Path, work: Path, shards: int, seed: int) -
 @work
 @click.argument("output", type=click.Path(dir_okay=False, path_type=Path))
 @shards
+@click.option("--first-shard", default=0, show_default=True, help="To go on training with new shards alone.")
 @click.option("--rounds", default=ROUNDS, show_default=True, help="Each goes through one shard.")
 @seed
-def fit(work: Path, output: Path, shards: int, rounds: int, seed: int) -> None:
+def fit(work: Path, output: Path, shards: int, first_shard: int, rounds: int, seed: int) -> None:
     """Train the net on the features in WORK."""
     import torch
 
     from indexer.training.nets.reader import train
 
     torch.set_num_threads(1)
-    train(work, output, shards, rounds, seed)
+    train(work, output, range(first_shard, shards), rounds, seed)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The localizer's net and its training."""
 
+import math
 from functools import lru_cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -15,18 +16,19 @@ from torch.nn import functional
 from indexer.arrays import Array, Grey
 from indexer.training.nets.loop import fit, layer
 from indexer.training.scenes import Label, Scene, Scenes
-from indexer.vision.localize import CELL_HEIGHT, CELL_WIDTH, TYPICAL_HEIGHT
+from indexer.vision.bands import CELL_HEIGHT, CELL_WIDTH, TYPICAL_HEIGHT, transposed
+from indexer.vision.box import DOWNWARDS, Box
 from indexer.vision.nets import open_session
 
 CROP = (160, 256)
 
 
 class Net(nn.Module):
-    """Grey pixels in; for each 8x8 block, 16 numbers out.
+    """Grey pixels in; for each 8x8 block, 16 numbers for lines that run across, and 16 for those that run down.
 
-    They are the logits of 4x2 cells being in a line's centre band, and for each of the 4 rows of cells
-    the line's log height and the offset to its centre. No layer after the first works finer than stride 8,
-    which is what makes the net cheap.
+    They are the logits of 4x2 cells being in a line's centre band, and for each of the 4 rows of cells the line's
+    log height and the offset to its centre; for lines that run down, of the transposed picture.
+    No layer after the first works finer than stride 8, which is what makes the net cheap.
     """
 
     def __init__(self) -> None:
@@ -36,9 +38,9 @@ class Net(nn.Module):
         self.down32 = nn.Sequential(layer(48, 64, stride=(2, 2)), layer(64, 64, (3, 5)), layer(64, 48, (1, 3)))
         self.up16 = nn.Sequential(layer(48, 48), layer(48, 32, (1, 1)))
         self.up8 = layer(32, 32)
-        self.head = nn.Conv2d(32, 16, 1)
+        self.head = nn.Conv2d(32, 32, 1)
         with torch.no_grad():
-            self.get_parameter("head.bias")[:8] = -3
+            self.get_parameter("head.bias").view(2, 16)[:, :8] = -3
 
     def forward(self, grey: Tensor) -> Tensor:
         fine = self.down8(grey)
@@ -48,32 +50,49 @@ class Net(nn.Module):
 
 
 def targets(lines: list[Label]) -> Array:
+    """The maps of the lines that run across, and then those of the lines that run down, flattened."""
+    columns = [box for _, box in lines if box.angle == DOWNWARDS]
+    across = _maps([box for _, box in lines if box.angle != DOWNWARDS], CROP)
+    down = _maps([transposed(box) for box in columns], CROP[::-1])
+    for box in columns:  # to be seen as one character and to be seen as part of a column are both right
+        box.envelope.scaled(1 / CELL_WIDTH, 1 / CELL_HEIGHT).cut(across[1])[:] *= 0.3
+    return np.stack([across.reshape(4, -1), down.reshape(4, -1)])
+
+
+def _maps(boxes: list[Box], shape: tuple[int, int]) -> Array:
     """For each cell: whether it is in a centre band, its weight in the loss, the log height, the offset."""
-    ys = (np.arange(CROP[0] // CELL_HEIGHT) + 0.5) * CELL_HEIGHT
-    xs = (np.arange(CROP[1] // CELL_WIDTH) + 0.5) * CELL_WIDTH
+    ys = (np.arange(shape[0] // CELL_HEIGHT)[:, None] + 0.5) * CELL_HEIGHT
+    xs = (np.arange(shape[1] // CELL_WIDTH) + 0.5) * CELL_WIDTH
     band, weight, size, offset = maps = np.zeros((4, len(ys), len(xs)), np.float16)
     weight[:] = 1
-    for _, box in lines:
-        below = (box.top + box.bottom) / 2 - ys
-        across = (xs > box.left - 1) & (xs < box.right + 1)
-        reach = max(0.22 * box.height, CELL_HEIGHT / 2)
-        seen = min(box.bottom, CROP[0]) - max(box.top, 0), min(box.right, CROP[1]) - max(box.left, 0)
-        if seen[0] < 0.7 * box.height or seen[1] < min(box.width, 0.7 * box.height):
-            weight[np.ix_(abs(below) < box.height / 2, across)] = 0
-            continue
-        weight[np.ix_(abs(below) < reach + 0.06 * box.height, across)] = 0
-        rows = abs(below) <= reach
-        cells = np.ix_(rows, across)
+    picture = Box(0, 0, *shape[::-1])
+    for box in boxes:
+        (x, y), flatness = box.centre, math.cos(box.angle)
+        middle = y + (xs - x) * math.tan(box.angle)
+        below = middle - ys
+        across = abs(xs - x) < box.width * flatness / 2 + 1
+        reach = max(0.22 * box.height / flatness, CELL_HEIGHT / 2)
+        # Where too little of a line is in the picture, no answer is wrong.
+        shown = across & (middle > 0.2 * box.height) & (middle < shape[0] - 0.2 * box.height)
+        shown &= box.overlap(picture) > 0.5 * box.height * min(box.width, box.height)
+        weight[(abs(below) < box.height / 2) & across & ~shown] = 0
+        weight[(abs(below) < reach + 0.06 * box.height) & shown] = 0
+        cells = (abs(below) <= reach) & shown
         band[cells], size[cells] = 1, np.log(box.height / TYPICAL_HEIGHT)
-        offset[cells] = (below[rows] / box.height)[:, None]
+        offset[cells] = below[cells] / box.height
         # A small or short line matters as much as a headline, though it has far fewer cells.
-        weight[cells] = np.clip((150 / max(1, rows.sum() * across.sum())) ** 0.5, 0.6, 3)
+        weight[cells] = np.clip((150 / max(1, cells.sum())) ** 0.5, 0.6, 3)
     return maps
 
 
 def loss(output: Tensor, wanted: Tensor) -> Tensor:
-    band, weight, size, offset = wanted.unbind(1)
+    errors = _errors(output[:, :16], wanted[:, 0]) + _errors(output[:, 16:].transpose(2, 3), wanted[:, 1])
+    return errors / (wanted[:, :, 0] * wanted[:, :, 1]).sum().clamp(min=500)
+
+
+def _errors(output: Tensor, wanted: Tensor) -> Tensor:
     batch, _, rows, columns = output.shape
+    band, weight, size, offset = wanted.reshape(batch, 4, rows * 4, columns * 2).unbind(1)
     logits = output[:, :8].reshape(batch, 4, 2, rows, columns).permute(0, 3, 1, 4, 2).reshape(band.shape)
     geometry = output[:, 8:].reshape(batch, 2, 4, rows, columns).permute(1, 0, 3, 2, 4)
     sizes, offsets = geometry.reshape(2, batch, rows * 4, columns).repeat_interleave(2, dim=3)
@@ -81,14 +100,14 @@ def loss(output: Tensor, wanted: Tensor) -> Tensor:
     # Confident false alarms weigh more.
     errors = errors * (1 + (1 - band) * logits.detach().sigmoid())
     misfit = (sizes - size).abs() + 2 * (offsets - offset).abs()
-    return (weight * (errors + 1.5 * band * misfit)).sum() / (weight * band).sum().clamp(min=500)
+    return (weight * (errors + 1.5 * band * misfit)).sum()
 
 
 def false_alarm(scenes: Scenes, session: InferenceSession) -> Grey:
     """The part of a large text-free picture that the net, as it stands, most takes for text."""
     picture = scenes.backdrop(3 * CROP[0], 3 * CROP[1])
     [[cells]] = session.run(None, {"grey": picture[None, None] / np.float32(127.5) - 1})
-    row, column = np.unravel_index(cells[:8].max(axis=0).argmax(), cells.shape[1:])
+    row, column = np.unravel_index(np.maximum(cells[:8], cells[16:24]).max(axis=0).argmax(), cells.shape[1:])
     top, left = (
         min(max(8 * int(cell) - 8 * scenes.random.randrange(size // 32, 3 * size // 32), 0), 2 * size)
         for cell, size in zip((row, column), CROP, strict=True)
@@ -118,10 +137,10 @@ def train(scenes: Scenes, output: Path, seed: int, steps: int) -> None:
 
     def example() -> tuple[Array, Array]:
         kind = scenes.random.random()
-        if kind < 0.12 and output.exists():
+        if kind < 0.15 and output.exists():
             picture, lines = Scene(false_alarm(scenes, latest(output.stat().st_mtime_ns)), [])
         else:
-            picture, lines = Scene(scenes.backdrop(*CROP), []) if kind < 0.18 else scenes.scene(*CROP)
+            picture, lines = Scene(scenes.backdrop(*CROP), []) if kind < 0.2 else scenes.scene(*CROP)
         return (picture[None] / np.float32(127.5) - 1).astype(np.float16), targets(lines)
 
     fit(Net(), example, loss, output, steps=steps, batch=24, seed=seed)

@@ -38,7 +38,7 @@ def fit(
     average = AveragedModel(net, multi_avg_fn=get_ema_multi_avg_fn(0.97), use_buffers=True)
     optimizer = torch.optim.AdamW(net.parameters(), 4e-3, betas=(0.9, 0.98), weight_decay=0.03, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda n: min((n + 1) / 100, 1, 1.61 - 1.6 * n / steps))
-    pool, running = [example() for _ in range(4 * batch)], 1.0
+    pool, running = [example() for _ in range(60 * batch)], 1.0
     for step in range(1, steps + 1):
         # Rendering an example costs several times as much as training on it, so each is used eight times.
         pool += [example() for _ in range(batch // 8)]

@@ -85,12 +85,16 @@ def _backgrounds(scenes: Scenes, height: int, width: int, style: Style) -> tuple
 def pair(scenes: Scenes) -> tuple[Array, Array]:
     random = scenes.random
     script, style = scenes.hand()
+    style = replace(style, spacing=min(style.spacing, 0.8))  # or a view would hold a single letter
     zoom = LINE_HEIGHT / style.height * random.uniform(0.8, 1.15)
     height, width = round(VIEW_HEIGHT / zoom) + 12, round(WIDTH / zoom) + 12
-    pictures, style = _backgrounds(scenes, height, width, style)
+    sung = random.random() < 0.1 and style.height > 10
+    pictures, style = _backgrounds(scenes, height, width, replace(style, outline=0.1) if sung else style)
     if random.random() < 0.12:  # a watermark
         style = replace(style, opacity=random.uniform(0.45, 0.8))
     faded = replace(style, opacity=style.opacity * random.choice([1, 1, 1, 1, random.uniform(0.3, 1)]))
+    if sung:  # in karaoke, the same letters take another colour
+        faded = replace(faded, sung=(random.uniform(0.3, 2), random.choice([random.uniform(20, 60), style.sung[1]])))
     top = (height - style.height) / 2 + random.uniform(-0.1, 0.1) * style.height
     wanted = np.zeros((4, WIDTH // COLUMN), np.float16)
     wanted[WEIGHT] = 1

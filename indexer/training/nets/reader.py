@@ -68,17 +68,20 @@ class Shipped(nn.Module):
         super().__init__()
         self.reader = reader
         self.mean, self.weight = torch.from_numpy(basis["mean"]), torch.from_numpy(basis["weight"])
-        self.axes = [axes.contiguous() for axes in torch.from_numpy(basis["axes"]).split(list(COMPONENTS), 1)]
+        stages = torch.from_numpy(basis["axes"]).split(list(COMPONENTS), 1)
+        # Each feature is scaled by its importance first, so that 8 bits serve them all equally well.
+        self.scale = torch.cat([axes.norm(dim=1) for axes in stages])
+        self.axes = nn.ParameterList(functional.normalize(axes, dim=1).contiguous() for axes in stages)
 
     def forward(self, features: Tensor) -> Tensor:
-        stages = (features - self.mean).split(len(self.axes[0]), 1)
+        stages = ((features - self.mean) * self.scale).split(len(self.axes[0]), 1)
         components = torch.cat([stage @ axes for stage, axes in zip(stages, self.axes, strict=True)], 1)
         limit = 127 / LEVELS_A_DEVIATION
         return self.reader((components.clamp(-limit, limit) * self.weight)[None])[0].log_softmax(1)
 
 
-def train(folder: Path, output: Path, shards: int, rounds: int, seed: int) -> None:
-    """Train on one shard a round, waiting for any that is not yet written. An interrupted run goes on where it was."""
+def train(folder: Path, output: Path, shards: range, rounds: int, seed: int) -> None:
+    """Train on one shard a round, waiting for any that is not yet written. A later run goes on where this stopped."""
     torch.manual_seed(seed)
     basis, net = dict(np.load(_when_written(folder / "basis.npz"))), Reader()
     weight = torch.from_numpy(basis["weight"] / LEVELS_A_DEVIATION).bfloat16()
@@ -94,9 +97,9 @@ def train(folder: Path, output: Path, shards: int, rounds: int, seed: int) -> No
         done, *states = torch.load(saved)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)  # type: ignore[attr-defined, unused-ignore]
-    for turn, number in list(enumerate(_order(shards, rounds, seed), 1))[done:]:
+    for turn, number in list(enumerate(_order(len(shards), rounds, seed), 1))[done:]:
         rate = LEARNING_RATE * min(turn / WARMING_ROUNDS, 1, (rounds + 1 - turn) / (COOLING_SHARE * rounds))
-        lines, losses = read_shard(_when_written(shard_path(folder, number))), []
+        lines, losses = read_shard(_when_written(shard_path(folder, shards[number]))), []
         for batch in _batches(Random(f"{seed} {turn}"), lines):
             loss = _loss(net, batch, weight)
             net.zero_grad()
@@ -107,7 +110,7 @@ def train(folder: Path, output: Path, shards: int, rounds: int, seed: int) -> No
                 optimizer.step()
             losses.append(loss.item())
         average.update_parameters(net)
-        log.info("round %d of %d, shard %d, loss %.4f", turn, rounds, number, np.mean(losses))
+        log.info("round %d of %d, shard %d, loss %.4f", turn, rounds, shards[number], np.mean(losses))
         if turn % 10 == 0 or turn == rounds:
             torch.save([turn, *(part.state_dict() for part in parts)], saved)  # type: ignore[attr-defined, unused-ignore]
             export(average.module, basis, output)
