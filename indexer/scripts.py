@@ -16,6 +16,7 @@ _CODES = {
     "TIBETAN": "Tibt", "TIFINAGH": "Tfng",
 }
 # fmt: on
+RIGHT_TO_LEFT = ("Arab", "Hebr", "Syrc", "Thaa")
 COMMON = "Zyyy"
 """The code for figures and signs, which belong to no one script."""
 SYLLABLE_LETTERS = 3

@@ -178,9 +178,35 @@ def test_a_phrase_runs_over_rolling_lines_but_not_into_the_next_column(tmp_path)
 
 def test_a_phrase_runs_over_rolling_lines_that_are_cut_off(tmp_path):
     times = {"Cast": (0, 1), "in order": (0, 1.6), "Extra": (0.2, 10), "Made in": (8, 10), "Norway": (8.6, 10)}
-    index = write_index(tmp_path / "index", {"a.mp4": [line(t, *times[t], motion="roll") for t in times]})
+    tops = zip(times, (0, 0.03, 0.9, 0.9, 0.93), strict=True)
+    index = write_index(tmp_path / "index", {"a.mp4": [line(t, *times[t], motion="roll", top=y) for t, y in tops]})
     assert found('"cast in order"', index) == ["Cast in order"]
     assert found('"made in norway"', index) == ["Made in Norway"]
+
+
+def test_the_words_may_lie_anywhere_in_a_slate_and_kinds_filter(tmp_path):
+    labels = ["Show:", "Reel:", "Taped:", "Length:", "Operator:"]
+    values = ["Harbour Lights", "12", "04/05/91", "28:40", "Anna Berg"]
+    slate = [
+        line(text, 0, 6, left=left, top=0.2 + 0.12 * n, width=0.018 * len(text))
+        for left, texts in ((0.1, labels), (0.5, values))
+        for n, text in enumerate(texts)
+    ]
+    crawl = line("Harbour closed to ships", 10, 20, motion="crawl")
+    index = write_index(tmp_path / "index", {"a.mp4": [*slate, crawl]})
+    assert found('"operator anna"', index) == ["Operator: Anna Berg"]
+    assert search("berg harbour", index).kind.tolist() == ["slate"]
+    assert found("harbour", index, kind="ticker") == ["Harbour closed to ships"]
+    assert len(found("harbour", index, kind=["ticker", "slate"])) == 2
+    assert run(index, "harbour", "--kind", "slate").stdout.endswith("[Harbour] Lights\n")
+
+
+def test_logos_are_repeated_only_after_all_other_hits(tmp_path):
+    logo = line("COAST NEWS", 0, 100, top=0.05, left=0.05, width=0.12, height=0.04)
+    item = line("More news from the coast road", 10, 20, motion="crawl")
+    index = write_index(tmp_path / "index", {f"{n}.mp4": [logo, item] for n in range(6)})
+    kinds = search("coast news", index).kind.tolist()
+    assert (kinds.count("logo"), kinds[-5:]) == (6, ["logo"] * 5)
 
 
 WORDS = ["ab", "abc", "abd", "ba", "1", "12", "abcde", "abcdf", "北", "京"]
@@ -229,7 +255,15 @@ def test_filters(programmes, filters, starts):
 
 
 @pytest.mark.parametrize(
-    "options", [{"start": "soon"}, {"start": 9, "end": 3}, {"motion": "spin"}, {"min_confidence": 80}, {"limit": -1}]
+    "options",
+    [
+        {"start": "soon"},
+        {"start": 9, "end": 3},
+        {"motion": "spin"},
+        {"kind": "poem"},
+        {"min_confidence": 80},
+        {"limit": -1},
+    ],
 )
 def test_a_wrong_filter_is_named(programmes, options):
     with pytest.raises(UsageError):
@@ -242,7 +276,13 @@ def test_hits_have_the_columns_and_values_of_lines(programmes):
     pd.testing.assert_frame_equal(
         hits[stored.columns], stored.dropna(subset="text").sort_values("start", ignore_index=True)
     )
-    assert list(search("absent", programmes).columns) == [*stored.columns, "caption", "exact", "timecode"]
+    assert list(search("absent", programmes).columns) == [
+        *stored.columns,
+        "caption",
+        "exact",
+        "timecode",
+        "end_timecode",
+    ]
 
 
 def test_the_command_shows_file_time_timecode_and_match(programmes):

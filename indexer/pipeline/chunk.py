@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
-from pathlib import Path
 
 import cv2
 
@@ -10,10 +9,13 @@ from indexer import video
 from indexer.arrays import Grey
 from indexer.errors import EngineError, UsageError
 from indexer.failure import Failure, failure_of
+from indexer.line import BOX_AFTER_SECONDS
 from indexer.ocr import crops, load_engine, read_crop
 from indexer.pipeline.records import Chunk, Piece, Span, left_out
 from indexer.pipeline.stopwatch import Stopwatch
+from indexer.pipeline.ticks import worth_reading
 from indexer.readings import Reading
+from indexer.remote import Location
 from indexer.settings import Analysis
 from indexer.versions import engine_version
 from indexer.vision import trace, tracker
@@ -35,8 +37,6 @@ SHARED_ENTRY_SECONDS = 0.6
 SETTLING_CONFIDENCE = 0.85
 """Nearly all that the verifier doubts and an engine reads this well is text, and nearly all the rest is not."""
 BOX_MARGIN_HEIGHTS = (0.05, 0.08)
-BOX_AFTER_SECONDS = 1.0
-"""A line's box is where it was this long after its start, when it has come to rest."""
 
 
 def warm_up(analysis: Analysis) -> None:
@@ -50,7 +50,7 @@ def warm_up(analysis: Analysis) -> None:
         load_engine(analysis.ocr, analysis.language)
 
 
-def analyse_chunk(path: Path, span: Span, analysis: Analysis, pulse: Callable[[], None] = lambda: None) -> Chunk:
+def analyse_chunk(path: Location, span: Span, analysis: Analysis, pulse: Callable[[], None] = lambda: None) -> Chunk:
     """The lines on screen in `span`. `pulse` is called whenever there is progress.
 
     If something raises, the chunk has the lines that were finished by then, and says what is left out.
@@ -58,7 +58,7 @@ def analyse_chunk(path: Path, span: Span, analysis: Analysis, pulse: Callable[[]
     warm_up(analysis)
     chunk, watch = Chunk(span), Stopwatch()
     try:
-        for sighting, size in _sightings(path, chunk, analysis, watch, pulse):
+        for sighting, size in worth_reading(_sightings(path, chunk, analysis, watch, pulse), chunk.lines):
             with watch("verify"):
                 verified = _verified(sighting, analysis)
             if verified:
@@ -79,7 +79,7 @@ def analyse_chunk(path: Path, span: Span, analysis: Analysis, pulse: Callable[[]
 
 
 def _sightings(
-    path: Path, chunk: Chunk, analysis: Analysis, watch: Stopwatch, pulse: Callable[[], None]
+    path: Location, chunk: Chunk, analysis: Analysis, watch: Stopwatch, pulse: Callable[[], None]
 ) -> Iterator[tuple[Sighting, tuple[int, int]]]:
     """The chunk's sightings, each with the size of its frames. Notes in `chunk` how far the frames went."""
     info, start, end = chunk.span

@@ -1,6 +1,7 @@
 """What searches and exports need to know of the videos."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -8,11 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from indexer.search.columns import scalar, strings
+from indexer.search.query import Bound, Filters
 from indexer.store import Index
-from indexer.times import timecode_at
+from indexer.times import seconds_at, timecode_at
 
-_COLUMNS = ["video_id", "status", "unread", "unreadable", "timecode", "timecode_rate"]
+_COLUMNS = ["video_id", "status", "unread", "unreadable", "timecode", "timecode_rate", "frame_rate"]
 _DETAILS = ["video_id", "path", "status", "error", "duration", "lines", "lines_shard", "crops_shard"]
+_DETAILS += ["fingerprint", "width", "height", "title", "recorded_at"]
 
 
 class Catalogue:
@@ -38,6 +41,17 @@ class Catalogue:
         clocks = {row["video_id"]: (row["timecode"], row["timecode_rate"]) for row in videos.drop_null().to_pylist()}
         return with_timecodes(lines, clocks)
 
+    def timed(self, filters: Filters) -> Filters:
+        """The filters with each timecode as every video's own time."""
+
+        def bound(given: Bound) -> Bound:
+            if not isinstance(given, str):
+                return given
+            videos = self._videos.select(["video_id", "timecode", "timecode_rate", "frame_rate"]).to_pydict().values()
+            return {key: seconds_at(given, first, rate or own) for key, first, rate, own in zip(*videos, strict=True)}
+
+        return replace(filters, start=bound(filters.start), end=bound(filters.end))
+
     @cached_property
     def details(self) -> pa.Table:
         """The videos in order of their paths."""
@@ -52,14 +66,17 @@ class Catalogue:
         return {video_id: row for row, video_id in enumerate(self.details["video_id"].to_pylist())}
 
 
-def with_timecodes(lines: pa.Table, clocks: Mapping[str, tuple[str | None, float | None]]) -> pa.Table:
-    """`lines` with the source's timecode at each one's start. `clocks` has the first and the rate, by `video_id`."""
-    unknown = pa.nulls(len(lines), pa.string())
-    if not clocks:
-        return lines.append_column("timecode", unknown)
-    rows = zip(lines["video_id"].to_pylist(), lines["start"].to_pylist(), strict=True)
-    codes = strings([timecode_at(start, *clocks.get(video, (None, None))) or "" for video, start in rows])
-    return lines.append_column("timecode", pc.if_else(pc.not_equal(codes, scalar("")), codes, unknown))
+def with_timecodes(rows: pa.Table, clocks: Mapping[str, tuple[str | None, float | None]]) -> pa.Table:
+    """Lines or blocks with the source's timecode at each end. `clocks` has the first and the rate, by `video_id`."""
+    unknown = pa.nulls(len(rows), pa.string())
+    for name, column in ("timecode", "start"), ("end_timecode", "end"):
+        codes = unknown
+        if clocks:
+            times = zip(rows["video_id"].to_pylist(), rows[column].to_pylist(), strict=True)
+            codes = strings([timecode_at(time, *clocks.get(video, (None, None))) or "" for video, time in times])
+            codes = pc.if_else(pc.not_equal(codes, scalar("")), codes, unknown)
+        rows = rows.append_column(name, codes)
+    return rows
 
 
 def counted(count: int, noun: str) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import OSA
 
 from indexer.arrays import Array
 from indexer.scripts import letter_script, script_of
@@ -34,8 +34,11 @@ _SHORTEST_PART = {"Kore": 2, "Arab": 3, "Hebr": 3}
 """These scripts join particles to a word, so it is sought inside others though it has fewer than four letters."""
 _SHAPES = {ord(other): letter for letter, others in _LOOK_ALIKES.items() for other in others}
 _NUMBERS = re.compile(r"\d+")
+_REMEMBERED_WORDS = 2**14
+"""Segments have most of their words in common."""
 
 
+@lru_cache(maxsize=_REMEMBERED_WORDS)
 def shape(word: str) -> str:
     """The word with one spelling for the characters that look alike, such as O and 0, or Latin P and Cyrillic Р."""
     return word.translate(_SHAPES)
@@ -58,7 +61,7 @@ def signatures(words: Sequence[str]) -> tuple[Array, Array]:
 
 
 def _pair_bits(text: str) -> Array:
-    characters = np.frombuffer(shape(text).encode("utf-32-le"), np.uint32).astype(np.uint64)
+    characters = np.frombuffer(text.translate(_SHAPES).encode("utf-32-le"), np.uint32).astype(np.uint64)
     mixed = (characters[:-1] << np.uint64(21) | characters[1:]) * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
     return np.uint64(1) << (mixed >> np.uint64(58))
@@ -87,9 +90,8 @@ class Vocabulary(NamedTuple):
     def look_up(self, words: tuple[str, ...]) -> dict[str, dict[int, int]]:
         """For each of `words` that is here, as it is or as it looks, the numbers and costs of its spellings."""
         wanted, by_shape = _wanted(words)
-        numbers = ranges(self.signature.searchsorted(wanted), self.signature.searchsorted(wanted, "right"))
         found: dict[str, dict[int, int]] = {}
-        for number, read in self._spell(numbers):
+        for number, read in self._spell(self._signed(wanted)):
             for word in by_shape.get(shape(read), ()):
                 if _could_look_like(word, read):
                     found.setdefault(word, {})[number] = 0 if read == word else LOOK_ALIKE
@@ -98,7 +100,8 @@ class Vocabulary(NamedTuple):
     def misreadings(self, word: str, in_context: bool) -> dict[int, int]:
         """The numbers and costs of the words that are `word` with a wrong letter, or run together with others.
 
-        Three letters are too few to tell a misreading from another word, unless other words are there to confirm it.
+        Two swapped letters are one wrong one. Three letters are too few to tell a misreading from another word,
+        unless other words are there to confirm it.
         """
         letters = len(_NUMBERS.sub("", word))
         mistakes = 2 if letters >= 12 else 1 if letters >= (3 if in_context else 4) else 0
@@ -108,15 +111,21 @@ class Vocabulary(NamedTuple):
                 found[number] = cost
         if mistakes:
             whole, slack = _bits(f" {word} "), mistakes if letters > 3 else 0
-            near = np.flatnonzero(np.bitwise_count(self.signature & whole) >= whole.bit_count() - 2 * mistakes)
+            # A swap spoils three pairs. That would let through too many short words, so their swaps are looked up.
+            spoilt = 2 if mistakes == 1 else 3 * mistakes
+            near = np.flatnonzero(np.bitwise_count(self.signature & whole) >= whole.bit_count() - spoilt)
             near = near[np.abs(self.length[near].astype(int) - len(word)) <= slack]
-            near = near[np.bitwise_count(self.signature[near] & ~whole) <= 2 * mistakes]
+            near = near[np.bitwise_count(self.signature[near] & ~whole) <= spoilt]
+            near = np.concatenate([near, self._signed(_wanted(_swaps(word))[0])])
             form, digits = shape(word), _NUMBERS.findall(word)
             for number, read in self._spell(near):
-                wrong = Levenshtein.distance(form, shape(read), score_cutoff=mistakes)
+                wrong = OSA.distance(form, shape(read), score_cutoff=mistakes)
                 if 0 < wrong <= mistakes and (_NUMBERS.findall(read) == digits if digits else not read.isdigit()):
                     found[number] = WRONG_LETTER if wrong == 1 and letters > 3 else FAR_FETCHED
         return found
+
+    def _signed(self, signatures: Array) -> Array:
+        return ranges(self.signature.searchsorted(signatures), self.signature.searchsorted(signatures, "right"))
 
     def _holding(self, word: str, in_context: bool) -> Array:
         """The longer words that `word` may be a part of."""
@@ -136,6 +145,10 @@ class Vocabulary(NamedTuple):
         return list(zip(numbers.tolist(), take(self.words, numbers).to_pylist(), strict=True)) if len(numbers) else []
 
 
+def _swaps(word: str) -> tuple[str, ...]:
+    return tuple(word[:n] + word[n + 1] + word[n] + word[n + 2 :] for n in range(len(word) - 1))
+
+
 def _could_look_like(word: str, read: str) -> bool:
     """Whether two words of one shape may be taken for each other. 2O24 is 2024; SOS is not 505, nor 80s 805."""
     if len(word) < SHORTEST_ACROSS_SCRIPTS and word.isalpha() and read.isalpha():
@@ -147,6 +160,7 @@ def _could_look_like(word: str, read: str) -> bool:
     return bool(_NUMBERS.search(read))
 
 
+@lru_cache(maxsize=_REMEMBERED_WORDS)
 def _cost_as_part(word: str, read: str) -> int | None:
     start = shape(read).find(shape(word))
     end = start + len(word)

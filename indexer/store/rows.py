@@ -2,18 +2,22 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
-from typing import Any
+from itertools import repeat
+from typing import Any, TypeVar
 
 import pyarrow as pa
 
 from indexer.line import Line
 from indexer.scripts import script_of
-from indexer.store.schema import CROPS, LINES, VIDEOS, Video
+from indexer.store.schema import CROPS, LINES, VIDEOS, Correction, Video
 from indexer.words import keywords
 
+_SAMPLE_ROWS = 64
 LINE_COLUMNS = [field.name for field in fields(Line) if field.name != "image"]
 FROM_TEXT = {"keywords": keywords, "script": script_of}
 """The columns of `lines` that follow from `text`."""
+
+Record = TypeVar("Record", Video, Correction)
 
 
 def videos_table(videos: Sequence[Video]) -> pa.Table:
@@ -21,24 +25,37 @@ def videos_table(videos: Sequence[Video]) -> pa.Table:
 
 
 def as_videos(table: pa.Table) -> list[Video]:
-    videos: list[Video] = []
-    for batch in table.select(Video._fields).to_batches():
+    return as_records(Video, table)
+
+
+def as_records(record: type[Record], table: pa.Table) -> list[Record]:
+    records: list[Record] = []
+    for batch in table.select(record._fields).to_batches():
         plain = [column.view(pa.int64()) if pa.types.is_timestamp(column.type) else column for column in batch.columns]
-        videos += map(Video._make, zip(*(column.to_pylist() for column in plain), strict=True))
-    return videos
+        records += map(tuple.__new__, repeat(record), zip(*map(_values, plain), strict=True))  # twice as fast as _make
+    return records
+
+
+def _values(column: pa.Array) -> list[Any]:
+    """Rows share a value that repeats, which halves the memory that a million videos take."""
+    if column[1:].equals(column[:-1]):
+        return column[:1].to_pylist() * len(column)
+    values, shared = column.to_pylist(), dict[Any, Any]()
+    repeats = len(set(values[:_SAMPLE_ROWS])) < _SAMPLE_ROWS / 2
+    return list(map(shared.setdefault, values, values)) if repeats else values
 
 
 def lines_table(video_id: str, path: str, lines: Sequence[Line]) -> pa.Table:
     columns = {name: [getattr(line, name) for line in lines] for name in LINE_COLUMNS}
     columns |= {"video_id": [video_id] * len(lines), "path": [path] * len(lines)}
     columns["line_id"] = [f"{video_id}-{n:06}" for n in range(len(lines))]
-    return to_table(columns | from_text(columns["text"]), LINES)
+    ungrouped = {name: [None] * len(lines) for name in LINES.names}
+    return to_table(ungrouped | columns | from_text(columns["text"]), LINES)
 
 
-def crops_table(rows: pa.Table, lines: Sequence[Line]) -> pa.Table:
-    """`rows` are the same lines as a table. Arrow cuts the images into several arrays where one would pass 2 GiB."""
-    images = pa.array([line.image for line in lines], pa.binary())
-    return pa.Table.from_arrays([rows["line_id"], rows["video_id"], images], schema=CROPS)
+def crops_table(rows: pa.Table, images: Sequence[bytes]) -> pa.Table:
+    """`rows` are the images' lines. Arrow cuts the images into several arrays where one would pass 2 GiB."""
+    return pa.Table.from_arrays([rows["line_id"], rows["video_id"], pa.array(images, pa.binary())], schema=CROPS)
 
 
 def from_text(texts: Sequence[str | None]) -> dict[str, list[Any]]:

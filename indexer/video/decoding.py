@@ -4,13 +4,13 @@ import math
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
-from pathlib import Path
 
 import av
 from av.container import InputContainer
 from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 
+from indexer.remote import Location
 from indexer.video.clock import MAX_PAUSE, retimed, tick
 from indexer.video.container import decoder_of, open_container, packets, select_stream
 from indexer.video.frame import MAX_SIDE, Frame
@@ -30,7 +30,7 @@ _MAX_SILENT_PACKETS = 8
 class PartReader:
     """Decodes a part as cheaply as following text allows or, if `faithful`, in full."""
 
-    def __init__(self, path: Path, part: Part, faithful: bool) -> None:
+    def __init__(self, path: Location, part: Part, faithful: bool) -> None:
         self.damage: str | None = None
         """The first damage met so far."""
         self.until: float | None = None
@@ -75,6 +75,8 @@ class PartReader:
         if codec in ("jpeg2000", "mjpeg") and max(decoder.width, decoder.height) >= 2 * MAX_SIDE:
             options["lowres"] = "1"
         decoder.options = {**options}
+        if self._faithful:  # someone is waiting for this one video
+            decoder.thread_type, decoder.thread_count = "SLICE", 0
         return decoder
 
     def _packets(self, stream: VideoStream) -> Iterator[av.Packet]:

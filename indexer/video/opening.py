@@ -5,7 +5,6 @@ import struct
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
-from pathlib import Path
 from typing import cast
 
 import av
@@ -14,10 +13,12 @@ from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 
 from indexer.errors import UndecodableError
+from indexer.remote import Location
 from indexer.video.clock import retimed, tick
 from indexer.video.container import BROADCAST_FORMATS, RAW_FORMATS, decoder_of, format_of, packets, select_stream
 from indexer.video.frame import display_size
 from indexer.video.info import MAX_VIDEO_PIXELS, Part, Section
+from indexer.video.tags import recording_date_in, title_in
 from indexer.video.timecode import first_timecode
 from indexer.video.transparency import is_transparent
 
@@ -28,7 +29,9 @@ _MAX_LATE_SECONDS_IN_BROADCAST = 15.0
 """Its recording may begin anywhere in a group of pictures."""
 
 
-def describe(path: Path, section: Section, container: InputContainer, index: int, pulse: Callable[[], None]) -> Part:
+def describe(
+    path: Location, section: Section, container: InputContainer, index: int, pulse: Callable[[], None]
+) -> Part:
     """All of a part but its length, from a container that was just opened."""
     stream = select_stream(container, index)
     header = stream.codec_context
@@ -61,6 +64,7 @@ def describe(path: Path, section: Section, container: InputContainer, index: int
     aspect = float(stream.sample_aspect_ratio or 1)
     width, height = display_size(first.width, first.height, aspect, turns)
     timecode, timecode_rate = first_timecode(path, section, stream, first, rate) or (None, None)
+    tags = stream.metadata if format_of(container) == "ogg" else container.metadata  # Ogg's belong to its streams
     return Part(
         section=section,
         stream=index,
@@ -78,6 +82,8 @@ def describe(path: Path, section: Section, container: InputContainer, index: int
         mirrored=mirrored,
         pixel_aspect=None if aspect == float(decoder.sample_aspect_ratio or 1) else aspect,
         transparent=is_transparent(chain(frames, later)),
+        title=title_in(tags),
+        recorded_at=recording_date_in(tags),
     )
 
 

@@ -4,9 +4,9 @@ import math
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from itertools import chain, pairwise
-from pathlib import Path
 from typing import Self
 
+from indexer.remote import Location
 from indexer.video.decoding import PartReader
 from indexer.video.frame import Frame
 from indexer.video.info import VideoInfo
@@ -16,10 +16,11 @@ from indexer.video.stills import read_still
 MAX_RATE = 32
 MAX_RATE_ABOVE_HD = 12
 """Frames delivered a second. Each one above HD has to be scaled down."""
+MAX_FAITHFUL_RATE = 64
 
 
 def read_frames(
-    path: Path, info: VideoInfo, start: float = 0.0, end: float = math.inf, *, faithful: bool = False
+    path: Location, info: VideoInfo, start: float = 0.0, end: float = math.inf, *, faithful: bool = False
 ) -> "Frames":
     """The frames that are on screen from `start` until `end`, in order. Iterate once, inside `with`.
 
@@ -31,7 +32,7 @@ def read_frames(
 class Frames:
     """Frames in presentation order, at most 0.17 s apart unless the video's own are."""
 
-    def __init__(self, path: Path, info: VideoInfo, start: float, end: float, faithful: bool) -> None:
+    def __init__(self, path: Location, info: VideoInfo, start: float, end: float, faithful: bool) -> None:
         self.end = start
         """When the last frame read leaves the screen."""
         self._path, self._info, self._faithful = path, info, faithful
@@ -55,7 +56,8 @@ class Frames:
     def _between(self, start: float, end: float) -> Generator[Frame, None, None]:
         large = self._info.width * self._info.height > 2 * 1920 * 1080
         with closing(self._from(start)) as decoded:
-            frames = thinned(decoded, lambda frame: frame.time, MAX_RATE_ABOVE_HD if large else MAX_RATE)
+            rate = MAX_FAITHFUL_RATE if self._faithful else MAX_RATE_ABOVE_HD if large else MAX_RATE
+            frames = thinned(decoded, lambda frame: frame.time, rate)
             frame = next(frames, None)
             while frame and frame.time < end:
                 following = next(frames, None)
