@@ -134,9 +134,13 @@ def finish_video(pulse: Pulse, cuts: list[Span], texts: list[bytes], label: Labe
 def read_images(pulse: Pulse, analysis: Analysis, images: list[bytes]) -> list[Reading]:
     from indexer.ocr import load_engine, read_crop
     from indexer.ocr.crops import decode
+    from indexer.ocr.look_alikes import settled
 
     engine, readings = load_engine(analysis.ocr, analysis.language), []
     for image in images:
         readings.append(Reading(*read_crop(engine, decode(image)), analysis.engine_name, engine_version(analysis)))
         pulse()
-    return readings
+    if analysis.ocr != "ppocr":
+        return readings
+    texts = settled([reading.text for reading in readings])  # the images are of one video
+    return [reading._replace(text=text) for reading, text in zip(readings, texts, strict=True)]

@@ -20,6 +20,8 @@ _FROM_LATIN = {s: {ord(v): k for k, v in SHAPES.get(s, {}).items()} for s in ("L
 
 def settled(texts: Sequence[str | None]) -> list[str | None]:
     """The readings of one video, with those that could be in several scripts spelt in the likeliest."""
+    if all(text.isascii() for text in texts if text):
+        return list(texts)
     spellings = [_spellings(text or "") for text in texts]
     counts = Counter(script_of(text) for text, ways in zip(texts, spellings, strict=True) if len(ways) < 2)
     most = max(counts[script] for script in _FROM_LATIN)

@@ -9,6 +9,7 @@ from typing import get_args
 from indexer.block import Block
 from indexer.failure import Cause
 from indexer.line import Line
+from indexer.ocr.look_alikes import settled
 from indexer.pipeline.blocks import find_blocks
 from indexer.pipeline.blocks.clocks import with_clocks_joined
 from indexer.pipeline.records import Chunk, Result
@@ -20,7 +21,9 @@ def finish(chunks: Sequence[Chunk]) -> Result:
     result = Result(cpu=dict(sum((Counter(chunk.cpu) for chunk in chunks), Counter())))
     for info, its_chunks in groupby(chunks, lambda chunk: chunk.span.info):
         lines = with_clocks_joined(stitch(list(its_chunks)))
-        result.lines += [replace(line, programme=info.programme) for line in lines]
+        texts = settled([line.text if line.ocr_engine == "ppocr" else None for line in lines])
+        for line, text in zip(lines, texts, strict=True):
+            result.lines.append(replace(line, text=text or line.text, programme=info.programme))
     result.lines, result.blocks = _in_reading_order(result.lines, find_blocks(result.lines))
     # A file that was cut declares more than it has, and the chunks past its end are empty.
     result.duration = max((chunk.end for chunk in chunks if chunk.end > chunk.span.start), default=0.0)
