@@ -15,6 +15,7 @@ from indexer.jobs.packing import Packed
 from indexer.jobs.run import run
 from indexer.jobs.status import status
 from indexer.jobs.unfinished import Unfinished
+from indexer.store import Index
 
 INLINE = {"cluster": "inline", "ocr": QUICK}
 POISON = "This one line is much longer than any of the others"
@@ -89,6 +90,15 @@ def test_finished_chunks_outlast_a_stop_and_a_kill(long, unbroken, archive, inde
     assert status(index).backlog.hours * 3600 == pytest.approx(360, abs=2)
     assert night(9) == [360, 480, 600]
     assert_same(index, unbroken / "index")
+
+
+def test_crops_that_pile_up_are_committed_before_their_time(archive, index, add, monkeypatch):
+    for name in ("a.mp4", "b.mp4"):
+        add(name, "market")
+    monkeypatch.setattr("indexer.jobs.storing.MOST_WAITING_BYTES", 1)
+    monkeypatch.setattr("indexer.executor.loop.COMMIT_SECONDS", 10**9)
+    run(archive, index, **INLINE)
+    assert Index(index).manifest.commit == 3
 
 
 def test_chunks_that_were_made_with_other_settings_are_not_used(long, night):

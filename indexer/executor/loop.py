@@ -19,12 +19,10 @@ def work_through(
     next_task: Callable[[float], Task | None],
     commit: Callable[[bool], None] = lambda last: None,
     deadline: float = math.inf,
-    is_full: Callable[[], bool] = lambda: False,
 ) -> None:
     """Run tasks until none is left, or a signal comes. Whatever ends it, what is finished is committed.
 
     `next_task(deadline)` gives None when it has nothing just now, and after the deadline only what finishes begun work.
-    `is_full()` asks for a commit before its time.
     """
     committed = -math.inf
     with _signals() as received:
@@ -34,7 +32,7 @@ def work_through(
                     executor.submit(task)
                 if not executor.busy or (time.time() > deadline and not executor.slots):
                     break
-                if time.monotonic() - committed > COMMIT_SECONDS or is_full():
+                if time.monotonic() - committed > COMMIT_SECONDS:
                     commit(False)
                     committed = time.monotonic()
                 executor.collect(timeout=0.2)

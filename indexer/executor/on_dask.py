@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _ATTEMPTS = {"crash": 2, "hang": 2, "killed": 4, "lost": 3}
 """How often a task may end in each way before that is its result. Every attempt has a process to itself."""
-_RESULTS_AT_ONCE = 64
+_RESULTS_AT_ONCE = 32
 _RESULT_SECONDS = 15
 
 

@@ -57,7 +57,7 @@ def index_files(plan: Plan, settings: Settings, writer: Writer, started: float, 
                 record.workers, record.video_seconds = max(record.workers, executor.slots), analysing.video_seconds
                 _note(plan, record, started)
 
-            work_through(executor, analysing.next_task, commit, settings.deadline(started), lambda: storing.is_full)
+            work_through(executor, analysing.next_task, commit, settings.deadline(started))
             record.ending = "out of time" if storing.left and time.time() > settings.deadline(started) else "done"
     summary.unfinished = sum(bool(begun.records) for begun in unfinished.begun().values())
     unfinished.tidy()

@@ -24,7 +24,7 @@ from indexer.store.writer import Writer
 
 QUIET_SECONDS = 2
 """A file is stored only once it has gone this long without a write: a copy pauses now and then."""
-MOST_WAITING_BYTES = 128 << 20
+MOST_WAITING_BYTES = 96 << 20
 """Crops that wait for a commit. With this many, it comes early."""
 
 _MAY_PASS = ("passing", "hang", "killed")
@@ -48,10 +48,6 @@ class Storing:
         self._finished: list[tuple[Work, Outcome]] = []
         self._waiting_bytes = 0
 
-    @property
-    def is_full(self) -> bool:
-        return self._waiting_bytes > MOST_WAITING_BYTES
-
     def label(self, number: int, content: str) -> Label | None:
         """None where earlier rows have a say in the video's own."""
         work = self._work[number]
@@ -65,6 +61,8 @@ class Storing:
         self._waiting_bytes += sum(map(len, outcome.images or [line.image for line in outcome.result.lines]))
         for stage, seconds in outcome.result.cpu.items():
             self._summary.cpu[stage] = self._summary.cpu.get(stage, 0.0) + seconds
+        if self._waiting_bytes > MOST_WAITING_BYTES:
+            self.commit(last=False)
 
     def commit(self, last: bool) -> None:
         if last:
