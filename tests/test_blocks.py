@@ -118,6 +118,11 @@ def test_the_pieces_of_a_right_to_left_line_are_read_from_the_right():
     assert [text for _, text, _ in found(pieces)] == ["מה אתה עושה כאן בלילה?"]
 
 
+def test_ticker_items_that_are_there_from_the_start_are_read_as_they_leave():
+    items = [line(text, 0, end, motion="crawl", top=top) for text, end, top in (("One", 2, 0.9), ("Two", 5, 0.8))]
+    assert [text for _, text, _ in found(items)] == ["One", "Two"]
+
+
 def test_tickers_scenery_and_what_was_not_read():
     lines = [line("Ferries are late", 0, 9, motion="crawl"), line(None, 10), line(None, 12, wanders=True)]
     assert found(lines) == [("ticker", "Ferries are late", []), ("other", None, []), ("scene", None, [])]

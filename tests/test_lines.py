@@ -71,10 +71,10 @@ def test_a_changed_digit_starts_a_new_row(tmp_path, scores):
 
 
 @pytest.mark.parametrize("size", [14, 22])
-def test_every_second_of_a_clock_has_its_row(tmp_path, size):
-    cards = [draw(BACKDROP, f"45:{20 + n}", size=size) for n in range(11)]
+def test_every_change_of_a_score_has_its_row(tmp_path, size):
+    cards = [draw(BACKDROP, f"45-{20 + n}", size=size) for n in range(11)]
     lines = lines_of(encode(tmp_path / "a.mp4", lambda time: cards[int(time)], 11))
-    assert_timed(lines, [(f"45:{20 + n}", n, n + 1) for n in range(11)])
+    assert_timed(lines, [(f"45-{20 + n}", n, n + 1) for n in range(11)])
 
 
 def test_the_same_name_twice_gives_two_rows(tmp_path):

@@ -101,6 +101,7 @@ def _text(path: str, file: Path, outcome: Outcome, filters: Filters, whole_block
     result, video_id = outcome.result, next(video_ids(outcome.fingerprint, path))
     video = outcome.described(Video(video_id, path, "ok"))
     grouped = with_blocks(lines_table(video_id, path, result.lines), result.blocks)
+    grouped = grouped._replace(lines=grouped.lines.sort_by("reading_order"))
     rows = Batch(*selected(grouped, [video], filters, whole_blocks), {video_id: (video, file)})
     complete = all(failure.cause == "damage" for failure in result.failures)
     return Text(path, rows, result.problem, result.failed, complete)

@@ -3,12 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count, groupby
+from itertools import groupby
 from typing import get_args
 
-from indexer.block import Block
 from indexer.failure import Cause
-from indexer.line import Line
 from indexer.pipeline.blocks import find_blocks
 from indexer.pipeline.blocks.clocks import with_clocks_joined
 from indexer.pipeline.records import Chunk, Result
@@ -21,16 +19,9 @@ def finish(chunks: Sequence[Chunk]) -> Result:
     for info, its_chunks in groupby(chunks, lambda chunk: chunk.span.info):
         lines = with_clocks_joined(stitch(list(its_chunks)))
         result.lines += [replace(line, programme=info.programme) for line in lines]
-    result.lines, result.blocks = _in_reading_order(result.lines, find_blocks(result.lines))
+    result.blocks = find_blocks(result.lines)
     # A file that was cut declares more than it has, and the chunks past its end are empty.
     result.duration = max((chunk.end for chunk in chunks if chunk.end > chunk.span.start), default=0.0)
     first = {failure.cause: failure for chunk in reversed(chunks) for failure in reversed(chunk.failures)}
     result.failures = [first[cause] for cause in get_args(Cause) if cause in first]
     return result
-
-
-def _in_reading_order(lines: list[Line], blocks: list[Block]) -> tuple[list[Line], list[Block]]:
-    """The lines block by block, and the blocks with their lines' new numbers."""
-    numbers = count()
-    renumbered = [block._replace(lines=[next(numbers) for _ in block.lines]) for block in blocks]
-    return [lines[number] for block in blocks for number in block.lines], renumbered

@@ -8,7 +8,7 @@ from indexer.line import Line
 from indexer.scripts import script_of
 from indexer.vision.box import Box
 
-FLICKER_SECONDS = 0.5
+FLICKER_SECONDS = 0.4
 """A line that is back within this time, in its place, is laid out once."""
 MOST_ALIKE_LINES = 16
 SAME_AREA_SHARE = 0.5

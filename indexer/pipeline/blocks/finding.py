@@ -161,12 +161,21 @@ def _blocks(units: Iterable[Unit], numbers: list[int], lines: Sequence[Line]) ->
 
 
 def _in_reading_order(blocks: Iterable[Block]) -> list[Block]:
-    """By time. Those that appear together go from the top down, and if level, from left to right."""
+    """By time. Those that appear together go from the top down, and if level, from left to right.
+
+    Moving text that appears together goes in the order in which it leaves.
+    """
     blocks = sorted(blocks, key=lambda block: block.start)
     turns = _runs([block.start for block in blocks], [TOGETHER_SECONDS] * len(blocks))
     placed = sorted(zip(turns, blocks, strict=True), key=lambda pair: (pair[0], pair[1].top))
     bands = _runs([10 * turn + block.top for turn, block in placed], [_half_line(block) for _, block in placed])
-    return [block for _, (_, block) in sorted(zip(bands, placed, strict=True), key=lambda p: (p[0], p[1][1].left))]
+
+    def place(n: int) -> tuple[float, ...]:
+        turn, block = placed[n]
+        moving = (0.0, 0.0) if block.motion == "static" else (block.end, block.start)  # its box says little
+        return turn, *moving, bands[n], block.left
+
+    return [placed[n][1] for n in sorted(range(len(placed)), key=place)]
 
 
 def _half_line(block: Block) -> float:
