@@ -3,12 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count, groupby
+from itertools import groupby
 from typing import get_args
 
-from indexer.block import Block
 from indexer.failure import Cause
-from indexer.line import Line
 from indexer.ocr.look_alikes import settled
 from indexer.pipeline.blocks import find_blocks
 from indexer.pipeline.blocks.clocks import with_clocks_joined
@@ -24,16 +22,9 @@ def finish(chunks: Sequence[Chunk]) -> Result:
         texts = settled([line.text if line.ocr_engine == "ppocr" else None for line in lines])
         for line, text in zip(lines, texts, strict=True):
             result.lines.append(replace(line, text=text or line.text, programme=info.programme))
-    result.lines, result.blocks = _in_reading_order(result.lines, find_blocks(result.lines))
+    result.blocks = find_blocks(result.lines)
     # A file that was cut declares more than it has, and the chunks past its end are empty.
     result.duration = max((chunk.end for chunk in chunks if chunk.end > chunk.span.start), default=0.0)
     first = {failure.cause: failure for chunk in reversed(chunks) for failure in reversed(chunk.failures)}
     result.failures = [first[cause] for cause in get_args(Cause) if cause in first]
     return result
-
-
-def _in_reading_order(lines: list[Line], blocks: list[Block]) -> tuple[list[Line], list[Block]]:
-    """The lines block by block, and the blocks with their lines' new numbers."""
-    numbers = count()
-    renumbered = [block._replace(lines=[next(numbers) for _ in block.lines]) for block in blocks]
-    return [lines[number] for block in blocks for number in block.lines], renumbered
