@@ -103,7 +103,8 @@ def test_a_role_and_a_name_that_were_read_as_one_line_are_told_apart():
     for n, (role, name) in enumerate(crew):
         left = placed(role, 0.49, 0.3 + 0.07 * n, 50, 54, align=1)
         lines.append(replace(left, text=f"{role} {name.upper()}", width=left.width + 0.02 + 0.018 * len(name)))
-    assert [(kind, fields) for kind, _, fields in found(lines)] == [("credits", [(r, n.upper()) for r, n in crew])]
+    text = "\n".join(each.text for each in lines)
+    assert found(lines) == [("credits", text, [(role, name.upper()) for role, name in crew])]
 
 
 def test_a_cast_pairs_characters_with_actors_though_both_are_names():
@@ -115,6 +116,11 @@ def test_a_cast_pairs_characters_with_actors_though_both_are_names():
 def test_the_pieces_of_a_right_to_left_line_are_read_from_the_right():
     pieces = [placed("מה אתה עושה", 0.5, 0.88, 0, 3), placed("כאן בלילה?", 0.49, 0.88, 0, 3, align=1)]
     assert [text for _, text, _ in found(pieces)] == ["מה אתה עושה כאן בלילה?"]
+
+
+def test_ticker_items_that_are_there_from_the_start_are_read_as_they_leave():
+    items = [line(text, 0, end, motion="crawl", top=top) for text, end, top in (("One", 2, 0.9), ("Two", 5, 0.8))]
+    assert [text for _, text, _ in found(items)] == ["One", "Two"]
 
 
 def test_tickers_scenery_and_what_was_not_read():
