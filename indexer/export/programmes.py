@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 from operator import itemgetter
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from indexer.remote import Location
 from indexer.store import Video
 
 Row = dict[str, Any]
@@ -22,14 +22,14 @@ class Batch(NamedTuple):
 
     lines: pa.Table
     blocks: pa.Table
-    videos: Mapping[str, tuple[Video, Path]]
+    videos: Mapping[str, tuple[Video, Location]]
 
 
 class Programme(NamedTuple):
     """A video, or one programme of a multiplex, with the blocks that have text."""
 
     video: Video
-    file: Path
+    file: Location
     number: int | None
     blocks: list[Row]
     lines: Mapping[str, list[Row]]

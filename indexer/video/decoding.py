@@ -4,13 +4,13 @@ import math
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
-from pathlib import Path
 
 import av
 from av.container import InputContainer
 from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 
+from indexer.remote import Location
 from indexer.video.clock import MAX_PAUSE, retimed, tick
 from indexer.video.container import decoder_of, open_container, packets, select_stream
 from indexer.video.frame import MAX_SIDE, Frame
@@ -30,7 +30,7 @@ _MAX_SILENT_PACKETS = 8
 class PartReader:
     """Decodes a part as cheaply as following text allows or, if `faithful`, in full."""
 
-    def __init__(self, path: Path, part: Part, faithful: bool) -> None:
+    def __init__(self, path: Location, part: Part, faithful: bool) -> None:
         self.damage: str | None = None
         """The first damage met so far."""
         self.until: float | None = None
@@ -38,7 +38,6 @@ class PartReader:
         self._path, self._part, self._faithful = path, part, faithful
         self._read_until = self._fed_until = 0.0
         self._spliced_at = -math.inf
-        self._luma_only = False
 
     def frames(self, start: float) -> Generator[Frame, None, None]:
         """Frames from `start` or earlier. A seek may land late, so each miss aims further back."""
@@ -75,10 +74,6 @@ class PartReader:
             options["skip_loop_filter"] = "all"
         if codec in ("jpeg2000", "mjpeg") and max(decoder.width, decoder.height) >= 2 * MAX_SIDE:
             options["lowres"] = "1"
-        # It saves these two a fifth to a third of their time, and MPEG-2 and H.264 nothing.
-        self._luma_only = not self._faithful and codec in ("prores", "dnxhd") and "yuv" in (decoder.pix_fmt or "")
-        if self._luma_only:
-            options["flags"] = "+gray"
         decoder.options = {**options}
         if self._faithful:  # someone is waiting for this one video
             decoder.thread_type, decoder.thread_count = "SLICE", 0
@@ -154,7 +149,6 @@ class PartReader:
                     aspect,
                     part.turns,
                     part.mirrored,
-                    self._luma_only,
                     part.transparent,
                 )
                 neighbour = picture

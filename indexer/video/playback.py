@@ -10,7 +10,6 @@ from collections.abc import Generator, Iterator
 from contextlib import closing
 from fractions import Fraction
 from itertools import chain, count, islice, pairwise
-from pathlib import Path
 from typing import NamedTuple, cast
 
 import av
@@ -20,6 +19,7 @@ from av.audio.codeccontext import AudioCodecContext
 from av.video.reformatter import VideoReformatter
 
 from indexer.arrays import Array
+from indexer.remote import Location
 from indexer.video.frame import Frame
 from indexer.video.info import PIECE_SECONDS, VideoInfo
 from indexer.video.preview import fitted
@@ -53,7 +53,7 @@ class Piece(NamedTuple):
     """Why it has no new frame, if damage is the cause."""
 
 
-def pieces_from(path: Path, info: VideoInfo, first: int) -> Generator[Piece, None, None]:
+def pieces_from(path: Location, info: VideoInfo, first: int) -> Generator[Piece, None, None]:
     """The pieces from number `first` on. Reading on costs less than beginning again, which takes a seek."""
     with (
         read_frames(path, info, first * PIECE_SECONDS, faithful=True) as frames,
@@ -94,7 +94,7 @@ def _black(time: float, info: VideoInfo) -> _Picture:
     return _Picture(time, size, cv2.cvtColor(np.zeros((*size[::-1], 3), np.uint8), cv2.COLOR_RGB2YUV_I420))
 
 
-def _aac_packets(path: Path, info: VideoInfo, piece: int) -> Generator[av.Packet, None, None]:
+def _aac_packets(path: Location, info: VideoInfo, piece: int) -> Generator[av.Packet, None, None]:
     encoder = cast(AudioCodecContext, av.CodecContext.create("aac", "w"))
     encoder.sample_rate, encoder.layout, encoder.format = SAMPLE_RATE, "stereo", "fltp"
     encoder.bit_rate, encoder.time_base, encoder.options = 160_000, Fraction(1, SAMPLE_RATE), {"aac_coder": "fast"}

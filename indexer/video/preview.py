@@ -1,11 +1,10 @@
 """A still frame that any browser can show, from a video in any format."""
 
-from pathlib import Path
-
 import cv2
 from av.video.reformatter import VideoReformatter
 
 from indexer.errors import UndecodableError
+from indexer.remote import Location
 from indexer.video.frame import Frame
 from indexer.video.info import VideoInfo
 from indexer.video.reading import read_frames
@@ -13,7 +12,7 @@ from indexer.video.reading import read_frames
 STILL_SIDE_PIXELS = 1280
 
 
-def still(path: Path, info: VideoInfo, time: float) -> tuple[bytes, float]:
+def still(path: Location, info: VideoInfo, time: float) -> tuple[bytes, float]:
     """The frame that is on screen at `time`, as a JPEG, and when it appeared."""
     with read_frames(path, info, time, time + 0.001, faithful=True) as frames:
         if not (frame := next(iter(frames), None)):

@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from itertools import chain, pairwise
-from pathlib import Path
 from typing import NamedTuple
 
 import av
@@ -15,6 +14,7 @@ from av.stream import Discard
 from av.video.stream import VideoStream
 
 from indexer.arrays import Array
+from indexer.remote import Location
 from indexer.video.clock import MAX_PAUSE, retimed, tick
 from indexer.video.container import (
     BROADCAST_FORMATS,
@@ -48,7 +48,7 @@ class _Sound(NamedTuple):
 _NONE = np.zeros((2, 0), np.float32)
 
 
-def sound_from(path: Path, info: VideoInfo, start: float, size: int) -> Generator[Array, None, None]:
+def sound_from(path: Location, info: VideoInfo, start: float, size: int) -> Generator[Array, None, None]:
     """Stereo blocks of shape (2, `size`) from the programme's first track, without end. Where it has none, silence."""
     held, reached = _NONE, round(start * SAMPLE_RATE)
     with closing(_of_parts(path, info, start)) as sounds:
@@ -68,7 +68,7 @@ def sound_from(path: Path, info: VideoInfo, start: float, size: int) -> Generato
                     held = held[:, size:]
 
 
-def _of_parts(path: Path, info: VideoInfo, start: float) -> Generator[_Sound, None, None]:
+def _of_parts(path: Location, info: VideoInfo, start: float) -> Generator[_Sound, None, None]:
     for part, following in pairwise(chain(info.parts_from(start), [None])):
         assert part is not None
         end = following.start if following else math.inf
@@ -80,7 +80,7 @@ def _of_parts(path: Path, info: VideoInfo, start: float) -> Generator[_Sound, No
         yield _Sound(min(end, part.end), _NONE)
 
 
-def _of_part(path: Path, part: Part, programme: int | None, start: float) -> Generator[_Sound, None, None]:
+def _of_part(path: Location, part: Part, programme: int | None, start: float) -> Generator[_Sound, None, None]:
     with open_container(path, part.section) as container:
         ids = None if programme is None else stream_ids(path, part.section, programme)
         tracks = (track for track in container.streams.audio if track.codec_context)

@@ -1,7 +1,6 @@
 """The few processes in which the page's videos are decoded, so that a file that crashes or hangs one costs no more."""
 
 from collections.abc import Callable, Generator, Hashable
-from pathlib import Path
 from threading import Condition
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +8,7 @@ from indexer.archive.fingerprint import fingerprint
 from indexer.executor.child import Child
 from indexer.executor.seam import Pulse
 from indexer.failure import Failure
+from indexer.remote import Location
 from indexer.video.info import VideoInfo
 from indexer.web.courses import Course, Wanted
 
@@ -71,25 +71,27 @@ def warm_up(_: Pulse) -> None:
     from indexer.video import playback, probing  # noqa: F401
 
 
-def examine(pulse: Pulse, file: Path) -> tuple[str, list[VideoInfo]]:
+def examine(pulse: Pulse, file: Location) -> tuple[str, list[VideoInfo]]:
     from indexer.video import probe_programmes
 
     return fingerprint(file), probe_programmes(file, pulse)
 
 
-def still(_: Pulse, file: Path, info: VideoInfo, time: float) -> tuple[bytes, float]:
+def still(_: Pulse, file: Location, info: VideoInfo, time: float) -> tuple[bytes, float]:
     from indexer.video import preview
 
     return preview.still(file, info, time)
 
 
-def spot(_: Pulse, file: Path, info: VideoInfo, wanted: Wanted, crop: bytes) -> tuple[float, Course]:
+def spot(_: Pulse, file: Location, info: VideoInfo, wanted: Wanted, crop: bytes) -> tuple[float, Course]:
     from indexer.web import spotting
 
     return spotting.spot(file, info, wanted, crop)
 
 
-def piece(_: Pulse, file: Path, info: VideoInfo, state: Hashable, number: int) -> tuple[bytes, list[float], str | None]:
+def piece(
+    _: Pulse, file: Location, info: VideoInfo, state: Hashable, number: int
+) -> tuple[bytes, list[float], str | None]:
     """`state` changes when the file does."""
     from indexer.video.playback import pieces_from
 

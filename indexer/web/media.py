@@ -5,13 +5,13 @@ import math
 import re
 from collections.abc import Callable, Hashable
 from functools import lru_cache
-from pathlib import Path
 from threading import Thread
 from typing import Any, NamedTuple
 
 from flask import Flask, Response, abort, request
 
 from indexer.failure import Failure
+from indexer.remote import Location, paced, pinned
 from indexer.times import timecode_at
 from indexer.video.info import PIECE_SECONDS, VideoInfo
 from indexer.web import asked, decoders
@@ -25,7 +25,7 @@ _LAST_MOMENT_SECONDS = 0.002
 
 class _Footage(NamedTuple):
     path: str
-    file: Path
+    file: Location
     info: VideoInfo
     programmes: list[int | None]
     state: Hashable
@@ -44,13 +44,14 @@ def add_media(app: Flask, library: Library) -> None:
         return result
 
     @lru_cache(maxsize=64)
-    def examined(path: str, file: Path, _state: Hashable, grace: float) -> tuple[str, list[VideoInfo]]:
+    def examined(path: str, file: Location, _state: Hashable, grace: float) -> tuple[str, list[VideoInfo]]:
         return decoded(path, decoders.examine, file, grace=grace)
 
     def footage_of(video_id: str) -> _Footage:
         video = library.video(video_id)
         path, file = video["path"], library.searcher.index.file(video["path"])
         try:
+            file = paced(pinned(file), video["duration"] or 0)
             now = file.stat()
         except OSError as error:
             abort(404, f"The video is offline: {file} ({error.strerror}). Search and crops work without it.")

@@ -1,12 +1,11 @@
 """Finding some words of a moving line in a frame, by their part of the line's crop. It runs in a decoding process."""
 
-from pathlib import Path
-
 import cv2
 import numpy as np
 
 from indexer.arrays import Grey
 from indexer.ocr import crops
+from indexer.remote import Location
 from indexer.video import read_frames
 from indexer.video.info import VideoInfo
 from indexer.web.courses import CROP_HEIGHTS, Course, Wanted
@@ -21,7 +20,7 @@ LATER_TRIES_SHARES = (0.5, 0.25, 0.75, 0.08, 0.92)
 """Where in the line's time to look if the words are not where its course says."""
 
 
-def spot(path: Path, info: VideoInfo, wanted: Wanted, image: bytes) -> tuple[float, Course]:
+def spot(path: Location, info: VideoInfo, wanted: Wanted, image: bytes) -> tuple[float, Course]:
     """A time at which the words are on screen, and their box then. If they are not found, what the course says."""
     crop, line = crops.decode(image), wanted.line
     for time in [wanted.moment, *(line["start"] + (line["end"] - line["start"]) * x for x in LATER_TRIES_SHARES)]:
