@@ -56,6 +56,7 @@ def test_the_programmes_are_read(programmes, index):
 
 def test_the_gate_notices_if_the_verifier_is_off(programmes, index, monkeypatch):
     monkeypatch.setattr("indexer.vision.verify.Verifier.accepts", lambda *_: True)
+    monkeypatch.setattr("indexer.vision.verify.Verifier.doubts", lambda *_: False)
     assert "extra" in shortfalls(programmes, index)
 
 

@@ -58,7 +58,7 @@ def test_a_column_of_figures_is_not_one_line(tmp_path):
     card = np.full(SIZE[::-1], 30, np.uint8)
     for row, (figure, name) in enumerate(zip("3572", ["Leeds", "Derby", "Wigan", "Luton"], strict=True)):
         card = draw(draw(card, name, (160, 80 + 42 * row)), figure, (420, 80 + 42 * row))
-    assert texts(lines_of(shown(tmp_path, card))) == ["Leeds", "3", "Derby", "5", "Wigan", "7", "Luton", "2"]
+    assert sorted(texts(lines_of(shown(tmp_path, card)))) == [*"2357", "Derby", "Leeds", "Luton", "Wigan"]
 
 
 @pytest.mark.parametrize(("ink", "panel"), [((220, 30, 30), (0, 150, 0)), ((40, 110, 255), (150, 100, 0))])

@@ -216,9 +216,12 @@ def test_close_lines_whose_bands_touch_are_two():
     assert sorted(round(box.centre[1]) for box in boxes) == [40, 50]
 
 
-def test_a_slanted_line_gets_a_taller_box():
-    [box] = localize.group(cells((range(60), lambda x: 40 + x / 5)), 0.3)
-    assert box.height > 21
+def test_a_slanted_line_is_turned_and_a_bent_one_gets_a_taller_box():
+    [slanted] = localize.group(cells((range(60), lambda x: 40 + x / 5)), 0.3)
+    assert (slanted.angle, slanted.height) == pytest.approx((0.05, 16), rel=0.05)
+    [bent] = localize.group(cells((range(60), lambda x: 40 + abs(x - 30) / 2.5)), 0.3)
+    assert not bent.angle
+    assert bent.height > 21
 
 
 @pytest.mark.parametrize(("gap", "lines"), [(4, 1), (6, 2)])
@@ -231,8 +234,16 @@ def refitted(monkeypatch, *looks):
     sighting = replace(sightings(lambda _: CARD, 0.5)[0], box=Box(0, 0, 200, 20, 0.9))
     found = (Box(0, 0, width, 20, score) for width, score in looks)
     monkeypatch.setattr(refit, "_found_again", lambda *_: next(found))
+    monkeypatch.setattr(refit, "_without_blank_ends", lambda _, line: line)
     box = refit.refitted(sighting).box
     return box.width, box.score
+
+
+def test_a_second_look_takes_blank_ends_off_a_box():
+    [sighting] = sightings(lambda _: CARD, 0.5)
+    picture = np.pad(sighting.pictures[0], ((0, 0), (300, 0)), constant_values=sighting.pictures[0][:, 0].mean())
+    box = sighting.box.moved(300, 0)._replace(left=10)
+    assert refit._without_blank_ends(picture, box).width == pytest.approx(sighting.box.width, abs=box.height)
 
 
 def test_a_doubtful_line_is_looked_at_in_a_second_size(monkeypatch):

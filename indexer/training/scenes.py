@@ -19,7 +19,7 @@ from indexer.vision.box import DOWNWARDS, Box
 SCRIPT_SHARES = {"latin": 66, "chinese": 11, "japanese": 5, "arabic": 6, "cyrillic": 3, "korean": 2, "thai": 2}
 VERTICAL_SHARE, SLANTED_SHARE, STEEPEST_RADIANS = 0.3, 0.11, 0.6
 """Of the blocks in Chinese or Japanese, and of all the rest."""
-LONE_SHARE, LEAST_LONE_PIXELS = 0.15, 11
+LONE_SHARE, LEAST_LONE_PIXELS = 0.13, 11
 
 
 class Label(NamedTuple):
@@ -76,7 +76,7 @@ class Scenes:
             top, left = random.randrange(height - 8), random.choice([0, random.randrange(width - 8)])
             inset = picture[top : top + random.randint(8, height), left : left + random.randint(width // 4, 2 * width)]
             inset[:] = cut(random, random.choice(self.pictures), *inset.shape) * (random.random() < 0.75)
-        if random.random() < 0.2:
+        if random.random() < 0.25:
             add_thumbnails(random, picture, self.pictures)
         if random.random() < 0.35:
             add_graphics(random, picture)
@@ -144,6 +144,7 @@ class Scenes:
         longest = min(9, max(1, round(room / height / 3)))
         two_columns = random.random() < (0.45 if rows > 4 else 0.2) and style.spacing < 0.6 and not style.vertical
         centred, mixed, y = random.random() < 0.3 and not style.vertical, random.random() < 0.3 and rows < 5, 0.0
+        cells, end = random.choice([1, 1, 4]) if height < 10 else 1, 0.0  # a table has more than two
         for row in range(rows):
             if row and mixed:  # a name over a title, or a poster's lines
                 smaller = min(max(height * 2 ** random.uniform(-0.9, 0.7), self.heights[0]), self.heights[1])
@@ -152,9 +153,9 @@ class Scenes:
                 style, pitch, height = replace(style, font=font, height=smaller), pitch * smaller / height, smaller
             elif row:
                 y += pitch
-            for column in range(1 + two_columns):
+            for column in range(1 + two_columns * cells):
                 count = random.randint(2, 4) if style.vertical else random.randint(1, longest)
-                text = phrase(random, script, min(count, 2) if two_columns else count)
+                text = phrase(random, script, min(count, 2 if cells == 1 else 1) if two_columns else count)
                 if lone and not column:
                     text = lone_character(random, script)
                 elif style.spacing > 0.6:  # only titles are set so wide
@@ -163,9 +164,10 @@ class Scenes:
                     text = text[: random.randint(2, 4)].strip()
                 ink, inner = letter(text, style)
                 if column:
-                    start = height * random.uniform(1.4, 3.5) * (1 + 2 * style.spacing) * max(1, style.stretch)
+                    start = end + height * random.uniform(1.4, 3.5) * (1 + 2 * style.spacing) * max(1, style.stretch)
                 else:
                     start = -inner.width * (1 if two_columns else 0.5 * centred)
+                end = start + inner.width
                 yield text, ink, inner, inner.moved(start - inner.left, y - inner.top), height
 
     def _over_clutter(
@@ -177,9 +179,9 @@ class Scenes:
         """
         random, kind, beside = self.random, self.random.random(), []
         around = area.grown(style.height * random.uniform(1, 8), style.height * random.uniform(0.4, 4))
-        if kind > 0.12 or style.height < 11 or any(around.overlap(other) for other in taken):
+        if kind > 0.06 or style.height < 11 or any(around.overlap(other) for other in taken):
             return style, []
-        if kind < 0.04:
+        if kind < 0.035:
             add_weave(random, around.cut(picture))
         elif area.height < 1.5 * style.height:
             font, height = pick_font(random, self.fonts[script]), style.height * random.uniform(1, 1.7)

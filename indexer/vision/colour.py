@@ -25,6 +25,7 @@ DETAIL_LEVELS, DETAIL_SHARE, GREY_WEIGHT = 5, 0.3, 1.5
 """Colour detail must exceed the grey detail, so weighted, by these levels in this share of a stretch's pixels."""
 CLEARER_TIMES = 1.5
 """A line must be this much clearer in colour than in grey."""
+SHORTEST_SIDE_PIXELS = 64
 CONTEXT_SHARE = 0.06
 """Of the frame's height, above and below the rows with such detail."""
 
@@ -85,6 +86,8 @@ class GreyAndColour:
 
 def colour_detail(frame: Frame) -> tuple[Tint, Box] | None:
     """The tint in which it shows best, and the band that holds it, if there is fine detail in colour alone."""
+    if min(frame.size) < SHORTEST_SIDE_PIXELS:
+        return None
     blue, red = map(fine_detail, frame.chroma)
     strength = cv2.max(cv2.absdiff(blue, FLAT), cv2.absdiff(red, FLAT))
     grey = cv2.absdiff(fine_detail(cv2.resize(frame.grey, blue.shape[::-1])), FLAT)

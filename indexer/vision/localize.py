@@ -24,6 +24,7 @@ SCORE_POWER = 4
 """Of two boxes on the same text, the one with the greater width times this power of its score stays."""
 
 INSIDE_SHARE, SMALLER_PRINT_SHARE, BLOCK_SCORE_SLACK, BLOCK_LINE_HEIGHTS = 0.7, 0.55, 0.05, 2.5
+CELL_SCORE, FEWEST_CELLS = 0.85, 3
 _BLOCK = 32
 
 
@@ -32,10 +33,12 @@ def find_lines(grey: Grey, region: Box | None = None) -> list[Box]:
     region = region or Box(0, 0, *grey.shape[::-1])
     scale = _working_scale(grey)
     boxes = _scoring(lines_at_scale(grey, region, scale), WORTH_A_LOOK_SCORE)
+    closer: list[Box] = []
     margin = [pixels / scale for pixels in CLOSER_MARGIN_PIXELS]
     for patch in _patches([box.envelope.grown(*margin) for box in boxes if box.height * scale < SMALL_PIXELS]):
-        boxes += lines_at_scale(grey, patch, min(CLOSER_SCALE * scale, CLOSER_SCALE))
-    boxes = _without_repeats(boxes)
+        closer += lines_at_scale(grey, patch, min(CLOSER_SCALE * scale, CLOSER_SCALE))
+    cells = Grid((box, box) for box in closer if box.score > CELL_SCORE)
+    boxes = _without_repeats([box for box in boxes if not _is_row_of_cells(box, cells)] + closer)
     large = []
     if region.height * scale > LEAST_BAND_FOR_LARGE_PIXELS:
         afar = lines_at_scale(grey, region, scale * FURTHER_SCALE)
@@ -85,6 +88,14 @@ def resized(picture: Array, width: int, height: int) -> Array:
         half = (picture.shape[1] // 2, picture.shape[0] // 2)
         picture = cv2.resize(picture, half, interpolation=cv2.INTER_LINEAR)
     return picture if picture.shape == (height, width) else cv2.resize(picture, (width, height))
+
+
+def _is_row_of_cells(box: Box, cells: Grid[Box]) -> bool:
+    """Whether a closer look finds several lines side by side in it. From afar, a table's cells pass for letters."""
+    inside = [cell for cell in cells.near(box).values() if box.overlap(cell) > INSIDE_SHARE * cell.area]
+    if is_row := sum(cell.width > BLOCK_LINE_HEIGHTS * cell.height for cell in inside) >= FEWEST_CELLS:
+        trace.dropped(box, "a closer look finds {} lines in it", len(inside))
+    return is_row
 
 
 def _is_block(large: Box, boxes: list[Box]) -> bool:

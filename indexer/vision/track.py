@@ -253,7 +253,8 @@ class Track:
         if self._changed_in_place(sample):
             return False
         # A line that stands where it stood has come back as a new appearance, unless it was only away for a moment.
-        stands = not travels and abs(box.width / self.box.width - 1) < NO_ZOOM_SHARE
+        slack = max(NO_ZOOM_SHARE * self.box.width, REACH_HEIGHTS * self.box.height)
+        stands = not travels and abs(box.width - self.box.width) < slack
         return not (stands and self._was_long_away(sample))
 
     def _stepped_up(self, box: Box) -> bool:

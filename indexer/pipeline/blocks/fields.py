@@ -41,6 +41,13 @@ class Entry(NamedTuple):
         return [(_bare(self.key), name) for value in self.values if (name := _YEAR.sub("", _bare(value)))]
 
 
+def told(entries: Sequence[Entry], kind: Kind, untold: dict[int, str]) -> list[str]:
+    """The rows of a block's text. A line that was cut is told whole at its first piece, and taken out of `untold`."""
+    rows = (row for entry in entries for row in entry.rows(kind))
+    texts = (" ".join(untold.pop(cell.lines[0]) for cell in row if cell.lines[0] in untold) for row in rows)
+    return list(filter(None, texts))
+
+
 def entries_of(cells: Sequence[Cell], kind: Kind, model: Model) -> list[Entry]:
     """Of a slate, or of credits. Every cell has text."""
     page = cut(page_of(cells), kind, model)

@@ -10,7 +10,7 @@ from indexer.block import Block, Field, Kind
 from indexer.line import Line
 from indexer.pipeline.blocks.cells import Cell, box_of, cell_of, steadied
 from indexer.pipeline.blocks.clocks import clocks_among
-from indexer.pipeline.blocks.fields import Entry, entries_of, name_fields
+from indexer.pipeline.blocks.fields import Entry, entries_of, name_fields, told
 from indexer.pipeline.blocks.kinds import WHOLE_CARDS, Card, cards_of, kinds_of
 from indexer.pipeline.blocks.model import Model, shipped_model
 from indexer.pipeline.blocks.rolls import rolls_of
@@ -117,11 +117,8 @@ def _page(kind: Kind, stacks: list[Stack], model: Model) -> Iterator[Unit]:
 
 
 def _listing(kind: Kind, entries: Sequence[Entry], untold: dict[int, str]) -> Unit:
-    """A line that was cut is told whole, where its first piece comes, and taken out of `untold`."""
     cells = [cell for entry in entries for cell in entry.cells]
-    rows = (row for entry in entries for row in entry.rows(kind))
-    told = (" ".join(untold.pop(cell.lines[0]) for cell in row if cell.lines[0] in untold) for row in rows)
-    return Unit(kind, cells, list(filter(None, told)), [field for entry in entries for field in entry.fields(kind)])
+    return Unit(kind, cells, told(entries, kind, untold), [field for entry in entries for field in entry.fields(kind)])
 
 
 def _name(stack: Stack, model: Model) -> Unit:

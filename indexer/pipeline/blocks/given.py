@@ -7,7 +7,7 @@ from functools import reduce
 from indexer.block import Block, Kind
 from indexer.line import Line
 from indexer.pipeline.blocks.cells import box_of, cell_of
-from indexer.pipeline.blocks.fields import entries_of, name_fields
+from indexer.pipeline.blocks.fields import entries_of, name_fields, told
 from indexer.pipeline.blocks.finding import find_blocks, laid_out
 from indexer.pipeline.blocks.kinds import WHOLE_CARDS
 from indexer.pipeline.blocks.model import shipped_model
@@ -56,7 +56,7 @@ def _as_kind(parts: list[Block], kind: Kind, lines: Sequence[Line]) -> Block:
     entries = entries_of(cells, kind, shipped_model())
     in_order = [numbers[n] for entry in entries for cell in entry.cells for n in cell.lines]
     return block._replace(
-        text="\n".join(text for entry in entries for text in entry.texts(kind)),
+        text="\n".join(told(entries, kind, {cell.lines[0]: cell.text for cell in cells})),
         fields=[field for entry in entries for field in entry.fields(kind)],
         lines=list(dict.fromkeys(in_order + numbers)),
     )
