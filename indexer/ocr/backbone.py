@@ -10,7 +10,7 @@ from indexer.vision.nets import load_net
 
 HEIGHT_PIXELS, STEP_PIXELS = 48, 8
 MOST_STEPS = 400
-NARROW, WIDE = 0.87, 1.2
+NARROW, WIDE, WIDEST = 0.87, 1.2, 1.4
 """Stretches of a crop. Latin and Chinese type reads as well narrow, and the cost goes with the width."""
 
 

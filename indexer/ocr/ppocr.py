@@ -10,11 +10,11 @@ import cv2
 import numpy as np
 
 from indexer.arrays import Array, Grey
-from indexer.ocr.backbone import NARROW, WIDE, look
+from indexer.ocr.backbone import NARROW, WIDE, WIDEST, look
 from indexer.ocr.characters import DOUBTFUL, Character, characters, is_han
 from indexer.ocr.glyphs import GLYPHS, HAN, SHAPES, SIGNS
 from indexer.ocr.mixed import mixed_line
-from indexer.ocr.plain import agreed, plain_line
+from indexer.ocr.plain import agreed, figures, plain_line
 from indexer.ocr.spacing import closed_up, may_be_spaced
 from indexer.scripts import letter_script
 from indexer.vision.nets import load_net
@@ -62,7 +62,7 @@ def _read(crop: Grey) -> tuple[str, float]:
         known, chances, evidence = _view(crop, NARROW * crowding / ROOMY)
         plain = text, confidence = plain_line(known, chances)
     if evidence > HINT_NATS and not (_is_latin(text) and agreed(text, chances)):
-        return _read_wide(crop, plain)
+        return _read_wide(crop, plain, figures(chances))
     if _only_look_alikes(text):
         mixed = mixed_line(known, chances)
         # With no letter to go by, every word must speak for the other script.
@@ -72,9 +72,12 @@ def _read(crop: Grey) -> tuple[str, float]:
     return plain
 
 
-def _read_wide(crop: Grey, plain: tuple[str, float]) -> tuple[str, float]:
+def _read_wide(crop: Grey, plain: tuple[str, float], narrow_figures: str) -> tuple[str, float]:
     """The script reader's reading, unless PP-OCR's `plain` one is the more credible."""
     known, chances, evidence = _view(crop, WIDE)
+    if figures(chances) != narrow_figures and evidence > PROOF_NATS:  # no lexicon would catch a wrong number
+        third = _view(crop, WIDEST)
+        known, chances, evidence = third if figures(third[1]) == narrow_figures else (known, chances, evidence)
     (text, confidence), mixed = plain, mixed_line(known, chances)
     if mixed is None:
         return plain
