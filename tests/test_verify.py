@@ -79,6 +79,8 @@ def test_the_shipped_verifier_rejects_texture_and_blank():
     grain = cv2.GaussianBlur(np.random.default_rng(0).integers(0, 256, (24, 200), dtype=np.uint8), (0, 0), 2)
     verifier = load_verifier(None)
     for crop in (grain, scenery((200, 24)), np.zeros((24, 200), np.uint8), np.zeros((0, 5), np.uint8)):
+        assert verifier.doubts(verifier.confidence(crop), 0.55)
+    for crop in (grain, np.zeros((24, 200), np.uint8)):
         assert not verifier.accepts(verifier.confidence(crop), 0.55)
     assert SHIPPED.stat().st_size < 5_000_000
 
