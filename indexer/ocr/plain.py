@@ -38,6 +38,11 @@ def agreed(text: str, chances: Array) -> bool:
     return _agree(text, "".join(glyph for glyph, _ in _likeliest_path(chances)))
 
 
+def figures(chances: Array) -> str:
+    """The digits that the script reader sees."""
+    return "".join(glyph for glyph, _ in _likeliest_path(chances) if glyph.isdigit())
+
+
 def _agree(text: str, glyphs: str) -> bool:
     return len(_letters(text)) > 1 and _letters(text) == _letters(glyphs)
 
