@@ -21,8 +21,8 @@ WEAK_WORD, DOUBTFUL = 0.8, 0.9
 """A line with a word below the first confidence is no surer than the second, however sure the rest is."""
 RIVAL_ODDS, SPACE_ODDS, SHORTEST_RESPELT_LETTERS = 0.02, 0.01, 4
 """How likely a rival or a space must be beside what was read. A shorter word is too easily turned into another."""
-COMMON_NATS = 11.5
-"""The rarity up to which two words may have been run together."""
+COMMON_NATS, COMMONEST_NATS = 11.5, 7.0
+"""Two words may have been run together if both are within the first rarity and one the second. Names seldom are."""
 _BLANK, _SPACE = 0, -1
 _WIDE_LETTER = re.compile("[０-９Ａ-Ｚａ-ｚ]")
 
@@ -112,7 +112,8 @@ def _known_words(word: Sequence[Character]) -> list[str]:
     parted = [[text[:n], text[n:]] for n in letters[1:] if word[n].apart]
     if not (respelt or parted) or len(letters) < SHORTEST_RESPELT_LETTERS or _rarity(text) < math.inf:
         return [text]
-    ways = [[text], *([way] for way in respelt), *(way for way in parted if max(map(_rarity, way)) < COMMON_NATS)]
+    parted = [way for way in parted if max(map(_rarity, way)) < COMMON_NATS and min(map(_rarity, way)) < COMMONEST_NATS]
+    ways = [[text], *([way] for way in respelt), *parted]
     return min(ways, key=lambda way: sum(map(_rarity, way)))
 
 
