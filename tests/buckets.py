@@ -40,7 +40,7 @@ class Store:
         from botocore.session import Session
 
         self.port, self.pid = port, pid
-        config = Config(retries={"max_attempts": 0}, proxies={}, request_checksum_calculation="when_required")
+        config = Config(retries={"max_attempts": 5}, proxies={}, request_checksum_calculation="when_required")
         keys = {"aws_access_key_id": KEY, "aws_secret_access_key": SECRET}
         url = f"http://127.0.0.1:{port}"
         self.client = Session().create_client("s3", "us-east-1", endpoint_url=url, config=config, **keys)

@@ -45,7 +45,7 @@ def test_slanted_lines_are_read_and_boxed(tmp_path, degrees):
 
 
 def test_columns_of_chinese_and_japanese_are_lines(tmp_path):
-    card, columns = scenery(), ["山の向こうに海がある", "中央人民广播电台"]
+    card, columns = scenery(), ["山の向こうに海がある", "北方的冬天很漫长"]
     for left, column in zip((520, 470), columns, strict=True):
         for row, sign in enumerate(column):
             card = draw(card, sign, (left, 20 + 31 * row), 28, outline=2, font=system_font("wqy-microhei.ttc"))
@@ -131,4 +131,4 @@ def test_turning_two_boxes_together_keeps_what_they_share(angle, width, height, 
     assert a.overlap(b) == pytest.approx(one.overlap(other), abs=0.01 * one.area)
     assert a.shared_width(b) == pytest.approx(one.shared_width(other), abs=1e-6)
     assert a.level_with(b)
-    assert a.envelope[:4] == pytest.approx([*a.corners().min(axis=0), *a.corners().max(axis=0)], abs=0.01)
+    assert a.envelope[:4] == pytest.approx([*np.min(a.corners(), axis=0), *np.max(a.corners(), axis=0)], abs=0.01)

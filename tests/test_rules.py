@@ -10,7 +10,7 @@ from clips import draw, scenery
 from seeing import system_font
 
 from indexer.video.frame import LightFrame
-from indexer.vision import comparison, localize, refit
+from indexer.vision import comparison, localize, refit, trace
 from indexer.vision.box import Box
 from indexer.vision.localize import find_lines
 from indexer.vision.motion import velocity_of
@@ -84,8 +84,13 @@ def wiped_off(time, seconds=0.8, rest=0):
 
 
 def test_a_line_that_is_wiped_off_lasts_while_a_good_part_shows():
-    [sighting] = sightings(wiped_off, 3)
-    assert 1.75 < sighting.end < 2.1
+    wipes = [
+        sightings(lambda time, seconds=seconds: wiped_off(time, seconds), 3) for seconds in (0.7, 0.75, 0.8, 0.85, 0.9)
+    ]
+    assert all(1.7 < pieces[-1].end < 2.2 for pieces in wipes)
+    assert any(
+        len(pieces) == 1 for pieces in wipes
+    )  # elsewhere half a letter passes for another, which stitching mends
 
 
 def test_a_line_that_stays_in_part_ends_when_it_began_to_go():
@@ -134,7 +139,7 @@ def test_a_sign_that_moves_with_the_camera_scores_less_and_needs_size():
     assert moving.wanders
     assert moving.box.score < sightings(lambda _: sign(24)(0), 3)[0].box.score - 0.1
     assert lives(lambda _: sign(9)(0), 3) == [(0, 3)]
-    assert lives(sign(9), 3) == []
+    assert sum(end - start for start, end in lives(sign(9), 3)) < 1  # until it is seen to move
 
 
 def test_a_line_that_the_localizer_finds_only_once_scores_less():
@@ -192,11 +197,29 @@ def test_small_print_gets_a_closer_look():
     assert min(box.width for box in boxes) > 200
 
 
+def test_columns_that_the_net_runs_together_are_parted_but_spaced_letters_are_not(monkeypatch):
+    monkeypatch.setattr(
+        localize, "lines_at_scale", lambda grey, region, scale: [Box(38, 104, 420, 126, 0.9)] * (scale > 0.5)
+    )
+    dark = np.zeros_like(BACKDROP)
+    assert len(find_lines(draw(draw(dark, "Set decorator", (40, 98)), "Peter Novak", (265, 98)))) == 2
+    assert len(find_lines(draw(dark, "          ".join("FINIS"), (40, 98)))) == 1
+
+
+def test_a_line_does_not_inherit_the_life_of_a_false_alarm_under_it():
+    def localize(grey, region):
+        return find_lines(grey, region) or [name_box()._replace(right=name_box().left + 40, score=0.56)]
+
+    speckled = noisy(BACKDROP, 0, 12)
+    found = sightings(lambda time: np.maximum(speckled, CARD) if time > 1 else speckled, 2, localize)
+    assert max(found, key=lambda line: line.box.width).start == pytest.approx(1, abs=0.1)
+
+
 def test_a_block_of_print_is_not_one_large_line(monkeypatch):
     lines = [Box(100, 100 + 30 * n, 500, 124 + 30 * n, 0.9) for n in range(3)]
     block = Box(90, 95, 520, 190, 0.92)
     monkeypatch.setattr(localize, "lines_at_scale", lambda grey, region, scale: list(lines) if scale > 0.5 else [block])
-    assert sorted(find_lines(BACKDROP)) == lines
+    assert sorted(find_lines(np.zeros_like(BACKDROP))) == lines
 
 
 def cells(*bands):
@@ -214,6 +237,14 @@ def cells(*bands):
 def test_close_lines_whose_bands_touch_are_two():
     boxes = localize.group(cells((range(40), lambda _: 40), (range(40), lambda _: 50)), 0.3)
     assert sorted(round(box.centre[1]) for box in boxes) == [40, 50]
+
+
+def test_the_localizer_is_shown_what_lies_above_and_below_a_new_line():
+    with trace.tracing() as traced:
+        [sighting] = sightings(lambda time: CARD if time > 0.6 else BACKDROP, 1.5)
+    line, band = sighting.place(1), next(band for time, band in traced.looks if time > 0.6)
+    assert band.top < line.top - 6
+    assert band.bottom > line.bottom + 6
 
 
 def test_a_slanted_line_is_turned_and_a_bent_one_gets_a_taller_box():

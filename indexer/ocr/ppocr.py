@@ -49,7 +49,8 @@ def _read_any_spacing(crop: Grey) -> tuple[str, float]:
     line = _read(crop)
     if may_be_spaced(line[0], crop) and (closer := closed_up(crop)) is not None:
         text, confidence = _read(closer)
-        if text and confidence > min(line[1] * bool(line[0]), DOUBTFUL):
+        closed = not line[0] or len(text.split()) < len(line[0].split()) or line[1] <= DOUBTFUL
+        if text and closed and confidence > min(line[1] * bool(line[0]), DOUBTFUL):
             return text, confidence
     return line
 

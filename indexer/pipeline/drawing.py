@@ -35,7 +35,7 @@ def annotated(frame: Array, fates: Sequence[Fate], heading: str) -> Image.Image:
     tags: dict[tuple[int, int], str] = {}  # a ticker's items share one box, and so one tag
     for number, fate in enumerate(fates, 1):
         line, colour = fate.box.scaled(scale, scale), STORED if fate.stored else DROPPED
-        draw.polygon(line.corners().ravel().tolist(), outline=colour, width=1 + (line.height > ROW_PIXELS))
+        draw.polygon(line.corners(), outline=colour, width=1 + (line.height > ROW_PIXELS))
         box = line.envelope
         corner = round(box.left / ROW_PIXELS), round(box.centre[1] / MARGIN_PIXELS)
         tag = tags[corner] = f"{tags.get(corner, '')} {number}".strip()

@@ -17,6 +17,7 @@ from indexer.video import probe, read_frames
 from indexer.vision import edges, localize
 from indexer.vision.box import Box
 from indexer.vision.features import to_strip
+from indexer.vision.turning import levelled
 
 Localizer = Callable[[Grey], list[Box]]
 LOCALIZERS: dict[str, Localizer] = {"net": localize.find_lines, "edges": edges.find_lines}
@@ -57,22 +58,23 @@ def rendered_candidates(scenes: Scenes, count: int, localizer: str) -> Iterator[
         for box in LOCALIZERS[localizer](picture):
             is_text = judge(box, [label.box for label in labels])
             if is_text is False or (is_text and _legible(box, picture)):
-                yield Candidate(box.cut(picture).copy(), is_text, box.score, name)
+                yield Candidate(levelled(picture, box).copy(), is_text, box.score, name)
         for turn in range(PHOTOGRAPHS_A_SCENE if localizer == "net" else 1):
             picture = wear(random, cut(random, random.choice(scenes.pictures), *SCENE_SIZE).astype(np.float32), 0.3)
             yield from (
-                Candidate(box.cut(picture).copy(), False, box.score, name) for box in LOCALIZERS[localizer](picture)
+                Candidate(levelled(picture, box).copy(), False, box.score, name)
+                for box in LOCALIZERS[localizer](picture)
             )
             if localizer == "net" and turn == 0:  # the net errs too seldom to show what else is not text
                 boxes = edges.find_lines(picture)
                 for box in random.sample(boxes, min(len(boxes), 2)):
-                    yield Candidate(box.cut(picture).copy(), False, None, name)
+                    yield Candidate(levelled(picture, box).copy(), False, None, name)
     scenes.pictures = pictures
 
 
 def _legible(box: Box, picture: Grey) -> bool:
     """Scenes also hold lines that nobody could read: cut lengthwise by the picture's edge, or worn to a smear."""
-    crop = box.cut(picture)
+    crop = levelled(picture, box)
     return box.top > 0 and box.bottom < len(picture) and np.abs(np.diff(to_strip(crop))).mean() >= _FAINTEST
 
 
@@ -87,7 +89,7 @@ def labelled_candidates(archive: Path, labels: Sequence[Label], localizer: str) 
             near = [line for line in lines if line.start - _LABEL_SLACK <= time < line.end + _LABEL_SLACK]
             for box in LOCALIZERS[localizer](picture):
                 if (is_text := _judge_by_labels(box, picture, time, near)) is not None:
-                    yield Candidate(box.cut(picture).copy(), is_text, box.score, name)
+                    yield Candidate(levelled(picture, box).copy(), is_text, box.score, name)
 
 
 def _frames(path: Path) -> Iterator[tuple[float, Grey]]:
@@ -108,7 +110,7 @@ def _judge_by_labels(box: Box, picture: Grey, time: float, near: Sequence[Label]
         return True
     unplaced = [line.text for line in near if not line.box]
     if unplaced:  # only a reading can tie a candidate to a label that has no box
-        [(text, confidence)] = load_engine("ppocr").read([box.grown(box.height / 3, box.height / 4).cut(picture)])
+        [(text, confidence)] = load_engine("ppocr").read([levelled(picture, box.grown(box.height / 3, box.height / 4))])
         if any(likeness(text, other) >= 0.7 for other in unplaced):
             return True
         if len(text) > 1 and confidence > 0.5:

@@ -16,7 +16,8 @@ from PIL import Image, ImageDraw, ImageFont
 from indexer.arrays import Array
 from indexer.errors import UsageError
 from indexer.training.phrases import ALPHABETS
-from indexer.vision.box import Box, sampled
+from indexer.vision.box import Box
+from indexer.vision.turning import sampled
 
 SYSTEM_FONTS = (Path("/usr/share/fonts"), Path("/System/Library/Fonts"), Path(os.environ.get("WINDIR", "/"), "Fonts"))
 _NOT_LETTERS = re.compile(

@@ -57,7 +57,7 @@ class Attention:
             rows[max(int(box.top * scale / _CELL), 0) : max(int(box.bottom * scale / _CELL) + 1, 0)] = True
         reach = round(CONTEXT_SHARE * max(detail.shape) / _CELL + 0.5)
         context = np.ones((2 * reach + 1, 1), np.uint8)
-        rows = cv2.dilate(rows.view(np.uint8), context)
+        rows = cv2.dilate(rows.view(np.uint8)[:, None], context)  # OpenCV 4 and 5 lay a flat array different ways
         # Each band has a fixed cost, so narrow gaps are not worth leaving.
         bands = runs(cv2.morphologyEx(rows, cv2.MORPH_CLOSE, context).ravel() > 0) * _CELL
         for top, bottom in bands:

@@ -1,10 +1,7 @@
 """Where a line is in a picture."""
 
-from math import ceil, cos, degrees, floor, pi, sin
+from math import ceil, cos, floor, pi, sin
 from typing import NamedTuple
-
-import cv2
-import numpy as np
 
 from indexer.arrays import Array
 
@@ -101,36 +98,22 @@ class Box(NamedTuple):
     def overlap(self, other: "Box") -> float:
         """The area that both cover."""
         if self.angle or other.angle:
-            return cv2.intersectConvexConvex(self.corners(), other.corners())[0]
+            from indexer.vision.turning import shared_area  # the process that only hands out work loads no OpenCV
+
+            return shared_area(self, other)
         down = self.shared_height(other)
         return down * max(self.shared_width(other), 0) if down > 0 else 0.0
 
-    def corners(self) -> Array:
-        return cv2.boxPoints((self.centre, (self.width, self.height), degrees(self.angle)))
+    def corners(self) -> list[tuple[float, float]]:
+        (x, y), across, down = self.centre, self.width / 2, self.height / 2
+        turned = (rotated(a * across, b * down, self.angle) for a, b in ((-1, -1), (1, -1), (1, 1), (-1, 1)))
+        return [(x + a, y + b) for a, b in turned]
 
     def cut(self, picture: Array) -> Array:
-        """The pixels of `picture` that the box touches: a view, or for a turned box a level copy."""
-        if self.angle:
-            size = max(1, round(self.width)), max(1, round(self.height))
-            return sampled(picture, self.centre, 1, size, self.angle)
+        """A view of the pixels of `picture` that a level box touches."""
         rows = slice(max(floor(self.top), 0), max(ceil(self.bottom), 0))
         return picture[rows, max(floor(self.left), 0) : max(ceil(self.right), 0)]
 
 
 def rotated(across: float, down: float, angle: float) -> tuple[float, float]:
     return across * cos(angle) - down * sin(angle), across * sin(angle) + down * cos(angle)
-
-
-def sampled(
-    picture: Array,
-    centre: tuple[float, float],
-    step: float,
-    size: tuple[int, int],
-    angle: float,
-    method: int = cv2.INTER_LINEAR,
-) -> Array:
-    """A picture of `size` (width, height) around `centre`, each of its pixels `step` of `picture`'s, along `angle`."""
-    along, up = rotated(step, 0, angle)
-    x, y = rotated((size[0] - 1) / 2 * step, (size[1] - 1) / 2 * step, angle)
-    grid = np.array([[along, -up, centre[0] - 0.5 - x], [up, along, centre[1] - 0.5 - y]])
-    return cv2.warpAffine(picture, grid, size, flags=method | cv2.WARP_INVERSE_MAP, borderMode=cv2.BORDER_REPLICATE)

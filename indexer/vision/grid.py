@@ -31,9 +31,11 @@ class Grid(Generic[Item]):
         for cell in self._cells_under(box):
             self._cells[cell].add(key)
 
-    def remove(self, key: int) -> None:
-        for cell in self._cells_under(self._items.pop(key)[0]):
+    def remove(self, key: int) -> Item:
+        box, item = self._items.pop(key)
+        for cell in self._cells_under(box):
             self._cells[cell].discard(key)
+        return item
 
     def near(self, box: Box) -> dict[int, Item]:
         """By key, in the order of adding: every item that touches `box`, and some that lie close by."""

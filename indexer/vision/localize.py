@@ -1,8 +1,9 @@
 """Find lines of text: a small net says which pixels lie on a line's centre band, and these are grouped."""
 
 import cv2
+import numpy as np
 
-from indexer.arrays import Array, Grey
+from indexer.arrays import Array, Grey, runs
 from indexer.vision import trace
 from indexer.vision.bands import group
 from indexer.vision.box import Box
@@ -24,6 +25,10 @@ SCORE_POWER = 4
 """Of two boxes on the same text, the one with the greater width times this power of its score stays."""
 
 INSIDE_SHARE, SMALLER_PRINT_SHARE, BLOCK_SCORE_SLACK, BLOCK_LINE_HEIGHTS = 0.7, 0.55, 0.05, 2.5
+SHORTEST_PARTED_HEIGHTS, COLUMN_GAP_HEIGHTS, BLANK_SHARE = 5, 1.3, 0.2
+"""A column of pixels is blank if its contrast is below this share of the line's strongest."""
+WORD_HEIGHTS, CLOSE_INK_SHARE = 1.5, 0.62
+"""Words in ordinary type are this long, and have ink in this share of their columns."""
 CELL_SCORE, FEWEST_CELLS = 0.85, 3
 _BLOCK = 32
 
@@ -38,7 +43,8 @@ def find_lines(grey: Grey, region: Box | None = None) -> list[Box]:
     for patch in _patches([box.envelope.grown(*margin) for box in boxes if box.height * scale < SMALL_PIXELS]):
         closer += lines_at_scale(grey, patch, min(CLOSER_SCALE * scale, CLOSER_SCALE))
     cells = Grid((box, box) for box in closer if box.score > CELL_SCORE)
-    boxes = _without_repeats([box for box in boxes if not _is_row_of_cells(box, cells)] + closer)
+    boxes = [box for box in boxes if not _is_row_of_cells(box, cells)] + closer
+    boxes = _without_repeats([part for box in boxes for part in _parted(grey, box)])
     large = []
     if region.height * scale > LEAST_BAND_FOR_LARGE_PIXELS:
         afar = lines_at_scale(grey, region, scale * FURTHER_SCALE)
@@ -96,6 +102,22 @@ def _is_row_of_cells(box: Box, cells: Grid[Box]) -> bool:
     if is_row := sum(cell.width > BLOCK_LINE_HEIGHTS * cell.height for cell in inside) >= FEWEST_CELLS:
         trace.dropped(box, "a closer look finds {} lines in it", len(inside))
     return is_row
+
+
+def _parted(grey: Grey, box: Box) -> list[Box]:
+    """A line, or the columns that the net has run together as if they were the letters of a spaced title."""
+    if box.angle or box.width < SHORTEST_PARTED_HEIGHTS * box.height or not (piece := box.cut(grey)).size:
+        return [box]
+    contrast = np.ptp(piece, axis=0)
+    ink = contrast > BLANK_SHARE * contrast.max()
+    blank = runs(~ink)
+    gaps = blank[blank[:, 1] - blank[:, 0] > COLUMN_GAP_HEIGHTS * box.height]
+    spans = [(a, b) for a, b in zip([0, *gaps[:, 1]], [*gaps[:, 0], len(ink)], strict=True) if b > a]
+    worded = sum(b - a for a, b in spans if b - a > WORD_HEIGHTS * box.height and ink[a:b].mean() > CLOSE_INK_SHARE)
+    if len(spans) < 2 or worded < sum(b - a for a, b in spans) / 2:
+        return [box]
+    left = max(int(box.left), 0)
+    return [box._replace(left=float(left + a - 1), right=float(left + b + 1)) for a, b in spans]
 
 
 def _is_block(large: Box, boxes: list[Box]) -> bool:

@@ -259,7 +259,7 @@ class Track:
 
     def _stepped_up(self, box: Box) -> bool:
         (x, y), (old_x, old_y) = box.centre, self.box.centre
-        return abs(x - old_x) < box.height / 2 and 0 < old_y - y < STEP_UP_HEIGHTS * box.height
+        return abs(x - old_x) < box.height / 2 and box.height / 2 < old_y - y < STEP_UP_HEIGHTS * box.height
 
     def _changed_in_place(self, sample: Sample) -> bool:
         """Whether most of the line is where it should be, yet it is not the same. Then it has not merely moved."""

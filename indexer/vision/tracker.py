@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import reduce
+from statistics import fmean
 
 import numpy as np
 
@@ -30,6 +31,8 @@ UNSEEN_SCORE = 0.3
 """For a look in which the localizer did not find a line that is being followed."""
 LOOKED_AT_SHARE = 0.99
 COVERED_SHARE = 0.4
+SUPERSEDING_SCORE = 0.25
+"""A box that is surer by this much takes the place of a small track under it, and does not inherit its life."""
 WAIT_SECONDS = 2 * PERIOD_SECONDS
 """How long an ended track is kept, in case its line comes back."""
 RESUME_TRIES = 12
@@ -129,6 +132,8 @@ class Tracker:
             if box.width <= 0 or not trace.reaches(box, "its height in pixels", box.height, SMALLEST_PIXELS):
                 continue
             under = {key: track for key, track in tracks.near(box).items() if _covers(track.box, box)}
+            false = [key for key, track in under.items() if _supersedes(box, track)]
+            under = {key: track for key, track in under.items() if key not in false}
             inline = {key: track for key, track in under.items() if box.level_with(track.box)}
             for track in unseen.intersection(inline.values()):
                 track.scores.append(box.score)
@@ -137,15 +142,14 @@ class Tracker:
                 new = self._grown(sample, box, list(inline.values()), ended)
                 for key in inline if new else ():
                     tracks.remove(key)
-            elif under and not _supersedes(box, list(under.values())):
+            elif under:
                 trace.dropped(box, "it lies across a line that is being followed")
                 continue
             else:
                 new = self._begun(sample, box, ended, velocities)
-                for key in under if new else ():
-                    trace.dropped(under[key].box, "it is a piece of a line that lies at another angle")
-                    tracks.remove(key)
             if new:
+                for key in false:
+                    trace.dropped(tracks.remove(key).box, "a far surer or a turned line was found over it")
                 tracks.add(new.box, new)
                 velocities += [new.velocity] if new.moving else []
         for track in unseen:
@@ -241,10 +245,10 @@ def _covers(a: Box, b: Box) -> bool:
     return a.overlap(b) > COVERED_SHARE * min(a.area, b.area)
 
 
-def _supersedes(box: Box, parts: list[Track]) -> bool:
-    """Whether a slanted line or a column has been found, of which pieces were taken for level lines."""
-    pieces = all(not part.box.angle and part.box.area < COVERED_SHARE * box.area for part in parts)
-    return bool(box.angle) and pieces and box.score > max(part.box.score for part in parts)
+def _supersedes(box: Box, track: Track) -> bool:
+    """Whether the track is scenery behind the line in `box`, or a piece of a turned line that was taken for level."""
+    lead = 0 if box.angle and not track.box.angle else SUPERSEDING_SCORE
+    return track.box.area < COVERED_SHARE * box.area and box.score > fmean(track.scores) + lead
 
 
 def _is_cut(box: Box, region: Box, frame_height: int) -> bool:

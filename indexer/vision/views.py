@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 
 from indexer.arrays import Array, Grey
-from indexer.vision.box import Box, rotated, sampled
+from indexer.vision.box import Box, rotated
 from indexer.vision.match import COLUMN, LINE_HEIGHT, VIEW_HEIGHT
+from indexer.vision.turning import sampled
 
 VIEW_MARGIN = 2 * COLUMN
 SLACK_VIEW_PIXELS = 3
@@ -32,7 +33,7 @@ def resample(
     angle: float = 0.0,
     method: int = cv2.INTER_LINEAR,
 ) -> Array:
-    """`box.sampled` as float32, without aliasing."""
+    """`turning.sampled` as float32, without aliasing."""
     (x, y), along, up = centre, abs(math.cos(angle)), abs(math.sin(angle))
     across, down = (((a * along + b * up) / 2 + 2) * step for a, b in (size, size[::-1]))
     left, top = min(max(int(x - across), 0), grey.shape[1] - 1), min(max(int(y - down), 0), grey.shape[0] - 1)
