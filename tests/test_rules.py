@@ -277,6 +277,13 @@ def test_a_second_look_takes_blank_ends_off_a_box():
     assert refit._without_blank_ends(picture, box).width == pytest.approx(sighting.box.width, abs=box.height)
 
 
+@pytest.mark.parametrize(("gap", "left"), [(18, 40), (7, 10)])
+def test_a_second_look_takes_in_a_near_letter_but_not_the_next_column(gap, left):
+    picture = np.zeros((40, 200), np.float32)
+    picture[14:26, 10 : 40 - gap] = picture[14:26, 40:160] = 200
+    assert refit._within_gaps(picture, Box(10, 10, 160, 30), Box(40, 10, 160, 30)).left == left
+
+
 def test_a_doubtful_line_is_looked_at_in_a_second_size(monkeypatch):
     assert refitted(monkeypatch, (200, 0.9)) == (200, pytest.approx(0.9))
     assert refitted(monkeypatch, (200, 0.8), (200, 0.2)) == (200, pytest.approx(0.7))

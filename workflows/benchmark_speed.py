@@ -30,7 +30,7 @@ UNCHANGED_LEVELS = 16
 
 def decode(path: Path, look: Callable[[av.VideoFrame], object] = lambda frame: None) -> None:
     with av.open(str(path)) as container:
-        container.streams.video[0].thread_count = 1
+        container.streams.video[0].codec_context.thread_count = 1
         due = 0.0
         for frame in container.decode(video=0):
             if (frame.time or 0) >= due:

@@ -17,6 +17,7 @@ CLEAR_SCORE, TRUSTED_SCORE, FOUND_SCORE, NOT_FOUND_SCORE = 0.88, 0.85, 0.5, 0.2
 LETTER_HEIGHTS, END_SLACK_HEIGHTS = 2, 0.2
 """A new box that is shorter by less than the first gives up only the second at each end."""
 RIM_HEIGHTS = 1 / 3
+GAP_HEIGHTS, GAP_ROOM_HEIGHTS = 0.5, 0.1
 BLANK_SHARE = 0.1
 """Of the strongest contrast in any column of a line."""
 
@@ -36,6 +37,7 @@ def refitted(sighting: Sighting) -> Sighting:
     elif new.width > old.width - LETTER_HEIGHTS * old.height:  # more likely a faint last letter than scenery
         core = old.grown(-END_SLACK_HEIGHTS * old.height, 0)
         new = new._replace(left=min(new.left, core.left), right=max(new.right, core.right))
+    new = _within_gaps(sighting.pictures[0], new, old)
 
     def place(time: float) -> Box:
         box = sighting.place(time)
@@ -51,6 +53,21 @@ def _without_blank_ends(picture: Array, line: Box) -> Box:
     first, last = np.flatnonzero(contrast >= BLANK_SHARE * contrast.max())[[0, -1]].tolist()
     room = END_SLACK_HEIGHTS * line.height
     return line._replace(left=line.left + max(first - room, 0), right=min(line.left + last + 1 + room, line.right))
+
+
+def _within_gaps(picture: Array, new: Box, old: Box) -> Box:
+    """A line does not grow across a wide gap. What lies beyond is the end of the next column."""
+    gap, blank = GAP_HEIGHTS * old.height, BLANK_SHARE * np.ptp(old.cut(picture))
+
+    def is_gap(left: float) -> bool:
+        piece = new._replace(left=left, right=left + gap).cut(picture)
+        return bool(piece.size and np.ptp(piece, axis=0).max() < blank)
+
+    room = GAP_ROOM_HEIGHTS * old.height
+    left = old.left if new.left < old.left - gap and is_gap(old.left - room - gap) else new.left
+    return new._replace(
+        left=left, right=old.right if new.right > old.right + gap and is_gap(old.right + room) else new.right
+    )
 
 
 def _found_again(picture: Array, line: Box, height: int) -> Box:
