@@ -148,6 +148,7 @@ export async function point(timeline, time) {
 }
 
 function follow({ detail: { time, moving } }) {
+  if (!player.watched()) return; // A frame of the last video can be reported after it was closed.
   const { video, programme } = player.watched();
   for (const timeline of document.querySelectorAll(".timeline")) {
     timeline.style.setProperty("--now", timeline.dataset.video === video ? time / timeline.dataset.duration : -1);
