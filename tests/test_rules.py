@@ -272,7 +272,7 @@ def refitted(monkeypatch, *looks):
 
 def test_a_second_look_takes_blank_ends_off_a_box():
     [sighting] = sightings(lambda _: CARD, 0.5)
-    picture = np.pad(sighting.pictures[0], ((0, 0), (300, 0)), constant_values=sighting.pictures[0][:, 0].mean())
+    picture = np.pad(sighting.picture, ((0, 0), (300, 0)), constant_values=sighting.picture[:, 0].mean())
     box = sighting.box.moved(300, 0)._replace(left=10)
     assert refit._without_blank_ends(picture, box).width == pytest.approx(sighting.box.width, abs=box.height)
 

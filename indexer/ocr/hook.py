@@ -4,7 +4,7 @@ import numbers
 import pkgutil
 import reprlib
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -87,11 +87,11 @@ class _Checked:
         return EngineError(f"the OCR engine {self._name} gave {reprlib.repr(value)} in place of {expected}")
 
 
-def read_crop(engine: Engine, crop: Grey, other: Grey | None = None) -> Reading:
+def read_crop(engine: Engine, crop: Grey, other: Callable[[], Grey] | None = None) -> Reading:
     """Read one line. If that is unsure, read it again, wider and from the `other` crop if any, and keep the surer."""
     [(text, confidence)] = engine.read([crop])
     if DOUBTFUL < confidence < SURE:
-        wider = cv2.resize(crop if other is None else other, None, fx=WIDER_TIMES, fy=1, interpolation=cv2.INTER_CUBIC)
+        wider = cv2.resize(other() if other else crop, None, fx=WIDER_TIMES, fy=1, interpolation=cv2.INTER_CUBIC)
         readings = [(text, confidence), *engine.read([wider])]
         text, confidence = max(readings, key=lambda reading: reading[1] * bool(reading[0]))
     return Reading(text.strip(), confidence) if text.strip() and confidence > GUESS else Reading(None, None)

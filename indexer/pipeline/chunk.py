@@ -25,7 +25,7 @@ from indexer.vision.localize import find_lines
 from indexer.vision.nets import load_net
 from indexer.vision.refit import refitted
 from indexer.vision.samples import Frame, samples
-from indexer.vision.sighting import WIDE_MARGIN_HEIGHTS, Sighting
+from indexer.vision.sighting import Sighting
 from indexer.vision.verify import load_verifier
 
 LEAD_IN_SECONDS, OVERRUN_SECONDS = 2.0, 0.8
@@ -175,7 +175,7 @@ def _reading(sighting: Sighting, analysis: Analysis, chunk: Chunk) -> Reading:
         return Reading()
     engine = load_engine(analysis.ocr, analysis.language)
     try:
-        text, confidence = read_crop(engine, sighting.crop(), sighting.crop(-1, WIDE_MARGIN_HEIGHTS))
+        text, confidence = read_crop(engine, sighting.crop(), sighting.second_crop)
     except EngineError as error:
         if all(failure.cause != "ocr" for failure in chunk.failures):
             chunk.failures.append(failure_of(error))

@@ -12,6 +12,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from indexer.arrays import Array, Grey
+from indexer.scaling import resized
 from indexer.video.interlace import deinterlace, looks_interlaced
 from indexer.video.transparency import over_grey
 
@@ -119,11 +120,7 @@ class Frame:
         return self.picture.interlaced_frame or (len(luma) in _TELEVISION_HEIGHTS and looks_interlaced(luma))
 
     def _shaped(self, pixels: Array, size: tuple[int, int]) -> Array:
-        width, height = size[::-1] if self.turns % 2 else size
-        if pixels.shape[:2] != (height, width):
-            shrinks = pixels.shape[0] >= 1.5 * height
-            pixels = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
-        return self._upright(pixels)
+        return self._upright(resized(pixels, *(size[::-1] if self.turns % 2 else size)))
 
     def _upright(self, pixels: Array) -> Array:
         if self.turns:

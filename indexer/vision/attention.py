@@ -92,5 +92,5 @@ def dense_rows(strength: Grey, least: int, share: float) -> Array:
     """For each row of cells, whether some stretch of it has this share of strong pixels."""
     rows, columns = strength.shape[0] // _CELL, strength.shape[1] // _CELL
     _, strong = cv2.threshold(strength[: rows * _CELL, : columns * _CELL], least, 255, cv2.THRESH_BINARY)
-    cells = cv2.resize(strong, (columns, rows), interpolation=cv2.INTER_AREA)
+    cells = cv2.resize(cv2.resize(strong, (2 * columns, 2 * rows)), (columns, rows))  # halving is OpenCV's fast case
     return cv2.blur(cells, (STRETCH_CELLS, 1)).max(axis=1) > 255 * share

@@ -1,6 +1,7 @@
 """From the localizer's cells to boxes. The cells of a line's centre band touch, and each says how tall the line is."""
 
 import math
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -24,10 +25,11 @@ SHORTEST_COLUMN_HEIGHTS = 1.7
 
 
 def group(cells: Array, least: float) -> list[Box]:
-    """Boxes, in the net's pixels, from its (32, rows, columns) answer; `training.nets.localizer` has the layout."""
-    columns = _lines(cells[16:].transpose(0, 2, 1), least)
+    """Boxes, in the net's pixels, from its (rows, columns, 32) answer; `training.nets.localizer` has the layout."""
+    flags = (cells > math.log(least / (1 - least))).view(np.uint64)  # those of a block's eight cells are one number
+    columns = _lines(cells[..., 16:].swapaxes(0, 1), flags[..., 2].T)
     long = [box for box in columns if box.width > SHORTEST_COLUMN_HEIGHTS * box.height]
-    return _lines(cells[:16], least) + [transposed(box) for box in long]
+    return _lines(cells[..., :16], flags[..., 0]) + [transposed(box) for box in long]
 
 
 def transposed(box: Box) -> Box:
@@ -36,24 +38,26 @@ def transposed(box: Box) -> Box:
     return box.moved(y - x, x - y)._replace(angle=DOWNWARDS - box.angle)
 
 
-def _lines(cells: Array, least: float) -> list[Box]:
-    _, rows, columns = cells.shape
-    on = cells[:8] > np.log(least / (1 - least))
-    if not on.any():
+def _lines(cells: Array, flags: Array) -> list[Box]:
+    rows, columns = np.divmod((flags != 0).ravel().nonzero()[0], flags.shape[1])
+    if not len(rows):
         return []
-    mask = on.reshape(4, 2, rows, columns).transpose(2, 0, 3, 1).reshape(rows * 4, columns * 2)
-    count, labels = cv2.connectedComponents(mask.view(np.uint8), connectivity=4)
-    y, x = np.divmod(np.flatnonzero(mask), mask.shape[1])
-    label, row, part, column = labels[y, x] - 1, y // 4, y % 4, x // 2
-    chance = 1 / (1 + np.exp(-cells[part * 2 + x % 2, row, column]))
-    height = TYPICAL_HEIGHT * np.exp(cells[8 + part, row, column])
-    centre = (y + 0.5) * CELL_HEIGHT + cells[12 + part, row, column] * height
-    order = np.argsort(label, kind="stable")
-    pieces = []
-    for members in np.split(order, np.cumsum(np.bincount(label, minlength=count - 1))[:-1]):
-        if len(members) >= LEAST_CELLS:
-            pieces += _boxes(x[members], centre[members], height[members], chance[members])
-    return _joined(pieces)
+    block, cell = np.divmod(flags[rows, columns].view(bool).nonzero()[0], 8)
+    if len(cell) < LEAST_CELLS:
+        return []
+    numbers, part = cells[rows, columns], cell // 2
+    y, x = 4 * rows[block] + part, 2 * columns[block] + cell % 2
+    top = 4 * int(rows[0])
+    mask = np.zeros((4 * int(rows[-1]) + 4 - top, 2 * flags.shape[1]), np.uint8)
+    mask[y - top, x] = 1
+    label = cv2.connectedComponents(mask, connectivity=4)[1][y - top, x]
+    chance = 1 / (1 + np.exp(-numbers[block, cell]))
+    height = TYPICAL_HEIGHT * np.exp(numbers[block, 8 + part])
+    centre = (y + 0.5) * CELL_HEIGHT + numbers[block, 12 + part] * height
+    order = label.argsort(kind="stable")
+    x, centre, height, chance = x[order], centre[order], height[order], chance[order]
+    patches = [slice(a, b) for a, b in pairwise(np.bincount(label).cumsum().tolist()) if b - a >= LEAST_CELLS]
+    return _joined([box for at in patches for box in _boxes(x[at], centre[at], height[at], chance[at])])
 
 
 def _boxes(x: Array, centre: Array, height: Array, chance: Array) -> list[Box]:
@@ -86,6 +90,8 @@ def _one_line(a: Box, b: Box) -> bool:
 
 def _joined(pieces: list[Box]) -> list[Box]:
     """Join the words of a line, but not columns."""
+    if len(pieces) < 2:
+        return pieces
     lines: Grid[Box] = Grid()
     for piece in sorted(pieces):
         for key, line in lines.near(piece.grown(SAME_SIZE_SPACE_HEIGHTS * piece.height, 0)).items():

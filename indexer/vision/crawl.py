@@ -48,7 +48,7 @@ class Crawl:
         self._direction = 1 if velocity < 0 else -1
         self._speed = abs(velocity) / self._step
         self._frame_width = sample.frame.grey.shape[1]
-        self._width = int(self._frame_width / self._step)
+        self._width = 2 * round(self._frame_width / self._step / 2)  # the matcher takes no odd width
         self._times, self._offsets, self._born, self._moved_at = [sample.time], [0.0], sample.time, sample.time
         self._first: Grey | None = sample.frame.grey
         self._last = self._band(sample.frame.grey, 0, self._width)
@@ -186,7 +186,8 @@ class Crawl:
             "crawl",
             lambda _: band,
             self.end - self.start < BRIEF_SECONDS,
-            [picture],
+            picture,
+            lambda: picture,
             box,
             Ending.LEFT_FRAME,
         )

@@ -48,7 +48,9 @@ def _changes(sample: Sample, box: Box, parts: list[Track], since: float) -> tupl
     """Whether letters have been added beside the parts, and whether the rest of `box` was there all along."""
     then, (across, down) = sample.frame_at(since), parts[0].velocity
     elapsed = then.time - sample.time
-    change = compare(view(then.grey, box.moved(across * elapsed, down * elapsed)), view(sample.frame.grey, box))
+    change = compare(
+        view(then.grey, box.moved(across * elapsed, down * elapsed)).pixels, view(sample.frame.grey, box).pixels
+    )
     columns = np.linspace(box.left - box.height / 2, box.right + box.height / 2, len(change.kept))
     places = [box.relative(part.box) for part in parts]
     followed = np.any([(place.left < columns) & (columns < place.right) for place in places], axis=0)

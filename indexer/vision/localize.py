@@ -4,12 +4,12 @@ import cv2
 import numpy as np
 
 from indexer.arrays import Array, Grey, runs
+from indexer.scaling import resized
 from indexer.vision import trace
 from indexer.vision.bands import group
 from indexer.vision.box import Box
 from indexer.vision.grid import Grid
 from indexer.vision.nets import run_net
-from indexer.vision.views import HALVING_SCALE
 
 WORKING_SIDE_PIXELS = (560, 960)
 """A picture is scaled so that its long side lies in this range."""
@@ -79,21 +79,13 @@ def lines_at_scale(grey: Array, region: Box, scale: float, least: float = FAINT_
     padded = cv2.copyMakeBorder(
         resized(piece, width, height), 0, -height % _BLOCK, 0, -width % _BLOCK, cv2.BORDER_REPLICATE
     )
-    cells = run_net("localizer", cv2.addWeighted(padded, 1 / 127.5, padded, 0, -1, dtype=cv2.CV_32F)[None])
+    cells = run_net("localizer", padded[..., None])
     left, top = max(int(region.left), 0), max(int(region.top), 0)
     return [
         (box if box.angle else box._replace(right=min(box.right, width))).scaled(across, down).moved(left, top)
         for box in group(cells, least)
         if box.envelope.left < width - 2 and box.centre[1] < height
     ]
-
-
-def resized(picture: Array, width: int, height: int) -> Array:
-    """Scale without aliasing. Halving and then interpolating is several times as fast as OpenCV's area method."""
-    while picture.shape[0] >= HALVING_SCALE * height and min(picture.shape) >= 2:
-        half = (picture.shape[1] // 2, picture.shape[0] // 2)
-        picture = cv2.resize(picture, half, interpolation=cv2.INTER_LINEAR)
-    return picture if picture.shape == (height, width) else cv2.resize(picture, (width, height))
 
 
 def _is_row_of_cells(box: Box, cells: Grid[Box]) -> bool:

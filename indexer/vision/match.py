@@ -9,12 +9,12 @@ import cv2
 import numpy as np
 
 from indexer.arrays import Array
-from indexer.vision.nets import run_net
+from indexer.vision.nets import MIDDLE_LEVEL, run_net
 
 LINE_HEIGHT, VIEW_HEIGHT = 16, 24
 COLUMN = 4
-NOISE_LEVELS = 4
-"""Added to a view's spread, so that a flat one is not raised to full contrast."""
+LEVELS_A_SPREAD, NOISE_LEVELS = 25, 4
+"""The second is added to a view's spread, so that a flat one is not raised to full contrast."""
 
 
 class Change(NamedTuple):
@@ -31,15 +31,16 @@ class Change(NamedTuple):
 
 
 def normalised(before: Array, after: Array) -> Array:
-    """The pair as the net takes it. One scale serves both, so that a fade stays a fade."""
+    """The pair as the net takes it, in bytes. One scale serves both, so that a fade stays a fade."""
     (mean_before, spread_before), (mean_after, spread_after) = cv2.meanStdDev(before), cv2.meanStdDev(after)
-    scale = 0.5 / (max(spread_before.item(), spread_after.item()) + NOISE_LEVELS)
-    pair = np.array((before - mean_before.item(), after - mean_after.item()))
-    pair *= scale
-    return pair
+    scale = LEVELS_A_SPREAD / (max(spread_before.item(), spread_after.item()) + NOISE_LEVELS)
+    views = (before, mean_before.item()), (after, mean_after.item())
+    return cv2.merge(
+        [cv2.addWeighted(v, scale, v, 0, MIDDLE_LEVEL - scale * mean, dtype=cv2.CV_8U) for v, mean in views]
+    )
 
 
 def compare(before: Array, after: Array) -> Change:
-    odds = run_net("matcher", normalised(before, after))[:, 0]
+    odds = run_net("matcher", normalised(before, after))[0].T
     kept, lost, gained = odds > 0
     return Change(kept, lost, gained, np.minimum(odds[1], odds[2]))

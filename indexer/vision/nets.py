@@ -7,6 +7,9 @@ import onnxruntime
 
 from indexer.arrays import Array
 
+MIDDLE_LEVEL = 128
+"""The byte that stands for zero in a net's input."""
+
 
 def open_session(model: bytes) -> onnxruntime.InferenceSession:
     """A session on one thread, since every core already has a worker."""
@@ -21,6 +24,6 @@ def load_net(name: str) -> onnxruntime.InferenceSession:
     return open_session((files("indexer") / "models" / f"{name}.onnx").read_bytes())
 
 
-def run_net(name: str, channels: Array) -> Array:
-    """The net's (channels, rows, columns) answer to a float32 (channels, height, width) input."""
-    return load_net(name).run(None, {"grey": channels[None]})[0][0]
+def run_net(name: str, picture: Array) -> Array:
+    """The net's float (rows, columns, channels) answer to (height, width, channels) bytes."""
+    return load_net(name).run(None, {"grey": picture[None]})[0][0]

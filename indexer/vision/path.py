@@ -45,7 +45,9 @@ def sighting_of(
         return Box(*(float(np.interp(time, times, side)) for side in boxes.T))
 
     box = average.line._replace(score=fmean(scores) - WANDER_PENALTY_SCORE * wanders)
-    return Sighting(start, end, "roll" if rolls else "static", place, wanders, average.pictures(), box, ending)
+    return Sighting(
+        start, end, "roll" if rolls else "static", place, wanders, average.mean(), average.clearest, box, ending
+    )
 
 
 def _from_edge_to_edge(path: Path, start: float, end: float, frame_height: int) -> tuple[Path, float, float]:

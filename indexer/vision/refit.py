@@ -6,7 +6,7 @@ from statistics import fmean
 import cv2
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, to_bytes
 from indexer.vision.box import DOWNWARDS, Box
 from indexer.vision.localize import lines_at_scale
 from indexer.vision.sighting import Sighting
@@ -27,17 +27,17 @@ def refitted(sighting: Sighting) -> Sighting:
     old = was = sighting.box
     if sighting.place(sighting.start).angle > DOWNWARDS / 2:  # the localizer does not know characters on their backs
         return sighting
-    looks = [_found_again(sighting.pictures[0], old, LINE_PIXELS[0])]
+    looks = [_found_again(sighting.picture, old, LINE_PIXELS[0])]
     if looks[0].score < CLEAR_SCORE:
-        looks.append(_found_again(sighting.pictures[0], old, LINE_PIXELS[1]))
+        looks.append(_found_again(sighting.picture, old, LINE_PIXELS[1]))
     new = max(looks, key=lambda box: box.score)
-    old = old if sighting.motion == "crawl" else _without_blank_ends(sighting.pictures[0], old)
+    old = old if sighting.motion == "crawl" else _without_blank_ends(sighting.picture, old)
     if sighting.motion == "crawl" or new.score < TRUSTED_SCORE or new.width < old.width / 2:
         new = new._replace(left=min(new.left, old.left), right=max(new.right, old.right))
     elif new.width > old.width - LETTER_HEIGHTS * old.height:  # more likely a faint last letter than scenery
         core = old.grown(-END_SLACK_HEIGHTS * old.height, 0)
         new = new._replace(left=min(new.left, core.left), right=max(new.right, core.right))
-    new = _within_gaps(sighting.pictures[0], new, old)
+    new = _within_gaps(sighting.picture, new, old)
 
     def place(time: float) -> Box:
         box = sighting.place(time)
@@ -73,7 +73,7 @@ def _within_gaps(picture: Array, new: Box, old: Box) -> Box:
 def _found_again(picture: Array, line: Box, height: int) -> Box:
     """Where the localizer finds `line` when it is scaled to `height`."""
     rim = round(RIM_HEIGHTS * line.height)
-    picture = cv2.copyMakeBorder(picture, rim, rim, rim, rim, cv2.BORDER_REPLICATE)
+    picture = cv2.copyMakeBorder(to_bytes(picture), rim, rim, rim, rim, cv2.BORDER_REPLICATE)
     found = [
         box.envelope.moved(-rim, -rim)
         for box in lines_at_scale(picture, Box(0, 0, *picture.shape[::-1]), height / line.height)

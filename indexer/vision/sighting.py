@@ -4,9 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 
-import numpy as np
-
-from indexer.arrays import Array, Grey
+from indexer.arrays import Array, Grey, to_bytes
 from indexer.line import Motion
 from indexer.vision.box import Box
 from indexer.vision.trace import Life
@@ -36,16 +34,23 @@ class Sighting:
     """The line's box in the frame at any time of its life."""
     wanders: bool
     """Whether it moves with the camera or in no steady way, so may be lost and found again elsewhere."""
-    pictures: list[Array]
-    """The line and its surroundings: first averaged over its frames, then from a single one."""
+    picture: Array
+    """The line and its surroundings, averaged over its frames."""
+    clearest: Callable[[], Array]
+    """Makes the same from a single frame."""
     box: Box
-    """Where the line lies in `pictures`, with the localizer's score for all of its life."""
+    """Where the line lies in its pictures, with the localizer's score for all of its life."""
     ending: Ending
 
     @property
     def life(self) -> Life:
         return Life(self.start, self.end, self.place)
 
-    def crop(self, picture: int = 0, margins: tuple[float, float] = CROP_MARGIN_HEIGHTS) -> Grey:
-        piece = self.box.grown(*(margin * self.box.height for margin in margins)).cut(self.pictures[picture])
-        return piece.round().clip(0, 255).astype(np.uint8)
+    def crop(self, margins: tuple[float, float] = CROP_MARGIN_HEIGHTS) -> Grey:
+        return self._cut(self.picture, margins)
+
+    def second_crop(self) -> Grey:
+        return self._cut(self.clearest(), WIDE_MARGIN_HEIGHTS)
+
+    def _cut(self, picture: Array, margins: tuple[float, float]) -> Grey:
+        return to_bytes(self.box.grown(*(margin * self.box.height for margin in margins)).cut(picture))

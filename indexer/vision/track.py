@@ -5,8 +5,9 @@ from enum import Enum
 from statistics import fmean
 
 import cv2
+import numpy as np
 
-from indexer.arrays import Array, Grey
+from indexer.arrays import Grey
 from indexer.vision.average import Average
 from indexer.vision.box import Box
 from indexer.vision.comparison import INSIDE, NO_CHANGE_CONTRASTS, Seen, difference, ink_change, is_rewritten, seen
@@ -14,7 +15,7 @@ from indexer.vision.match import compare
 from indexer.vision.path import Path, sighting_of
 from indexer.vision.samples import PERIOD_SECONDS, Frame, Sample
 from indexer.vision.sighting import Ending, Sighting
-from indexer.vision.views import SLACK_VIEW_PIXELS, aligned, clarity, likeness, strokes, view
+from indexer.vision.views import SLACK_VIEW_PIXELS, View, aligned, clarity, likeness, view
 
 LONGEST_WIPE_SECONDS, LONGEST_DROPOUT_SECONDS = 1.0, 0.3
 MOVING_HEIGHTS_A_SECOND = 0.3
@@ -134,7 +135,7 @@ class Track:
             return False
         return likeness(self._template, view(sample.frame.grey, box)) > MOSTLY_THERE_LIKENESS
 
-    def _alteration(self, sample: Sample, what: Seen, box: Box, now: Array) -> float:
+    def _alteration(self, sample: Sample, what: Seen, box: Box, now: View) -> float:
         """By how much the ink of a steady line has changed for good; 0 if by no more than noise."""
         change, unrest = 0.0, self._unrest
         if not self.moving and self.state is State.WHOLE and difference(self._template, now) > ALTERED_CONTRASTS:
@@ -168,15 +169,16 @@ class Track:
     def _altered_at(self, sample: Sample) -> float:
         """When the frames begin to be more like the sample than like the template, where those two differ most."""
         now = view(sample.frame.grey, self.box)
-        changed = strokes(now - self._template) ** 3
-        halfway = float((changed * strokes(now + self._template)).sum()) / 2
-        return sample.when(lambda f: (changed * strokes(view(f.grey, self.box))).sum() > halfway, self._whole_at)
+        change = now.strokes - self._template.strokes
+        weights = change * change * change
+        halfway = np.vdot(weights, now.strokes + self._template.strokes) / 2
+        return sample.when(lambda f: bool(np.vdot(weights, view(f.grey, self.box).strokes) > halfway), self._whole_at)
 
     def _accepts(self, what: Seen, time: float) -> bool:
         """Part of a line passes for the line while it may be being wiped off."""
         return what.is_there and (what is not Seen.PART or time - self._whole_at <= LONGEST_WIPE_SECONDS)
 
-    def _update(self, frame: Frame, what: Seen, box: Box, now: Array) -> None:
+    def _update(self, frame: Frame, what: Seen, box: Box, now: View) -> None:
         if what is not Seen.PART:
             self._whole_at, self._shrinking_since = frame.time, math.inf
         elif self._shrinking_since == math.inf:
@@ -190,7 +192,8 @@ class Track:
         if self.state is State.WHOLE:
             self.samples += 1
             self._average.add(frame.grey, box, clarity(self._template, now))
-            cv2.accumulateWeighted(now, self._template, max(1 / self.samples, LEAST_TEMPLATE_UPDATE_SHARE))
+            share = max(1 / self.samples, LEAST_TEMPLATE_UPDATE_SHARE)
+            self._template = View(cv2.accumulateWeighted(now.pixels, self._template.pixels, share))
 
     def _move(self, time: float, box: Box) -> None:
         if box != self.box:
@@ -199,9 +202,11 @@ class Track:
             self.path.append((time, box))
         self.box, self.time = box, time
 
-    def _find(self, grey: Grey, box: Box, extra_slack: int = 0) -> tuple[Seen, Box, Array]:
+    def _find(self, grey: Grey, box: Box, extra_slack: int = 0) -> tuple[Seen, Box, View]:
         """What is seen of the line at about `box`, where exactly, and the view there."""
-        now = view(grey, box)
+        return self._judged(grey, box, view(grey, box), extra_slack)
+
+    def _judged(self, grey: Grey, box: Box, now: View, extra_slack: int = 0) -> tuple[Seen, Box, View]:
         fit = likeness(self._template, now)
         if fit < IN_PLACE_LIKENESS:
             moved = aligned(self._template, grey, box, SLACK_VIEW_PIXELS * (1 + self.moving) + extra_slack)
@@ -217,14 +222,14 @@ class Track:
 
     def _resembles(self, frame: Frame) -> bool:
         """For dating a line's coming or going. Over a busy picture, the matcher errs on a frame now and then."""
-        in_place = view(frame.grey, self.expected(frame.time))
-        return likeness(self._template, in_place) > IN_PLACE_LIKENESS or self._shows(frame)
+        now = view(frame.grey, box := self.expected(frame.time))
+        return likeness(self._template, now) > IN_PLACE_LIKENESS or self._judged(frame.grey, box, now)[0].is_there
 
     def grew_into(self, sample: Sample, box: Box) -> bool:
         """Whether `box` is this line further wiped on. The matcher takes half a letter and all of it for two."""
         if self.time > self.born or box.width < self.box.width + WIPE_STEP_HEIGHTS * box.height:
             return False
-        swapped = compare(self._template, view(sample.frame.grey, self.box)).swapped[INSIDE]
+        swapped = compare(self._template.pixels, view(sample.frame.grey, self.box).pixels).swapped[INSIDE]
         overlaps = self.box.overlap(box) > WIPE_OVERLAP_SHARE * self.box.area
         return overlaps and len(swapped) >= SHORTEST_WIPED_COLUMNS and swapped[:-WIPE_EDGE_COLUMNS].max() < 0
 

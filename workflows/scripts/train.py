@@ -1,4 +1,4 @@
-"""Make the script reader. `render` and `fit` each use one core, and can run side by side. Needs the `train` extra."""
+"""Make the script reader (`render` and `fit`, which can run side by side) or the quick one. Needs the `train` extra."""
 
 import logging
 from pathlib import Path
@@ -11,7 +11,7 @@ from indexer.training.backdrops import load_pictures
 from indexer.training.reading.shards import write_shards
 from indexer.training.reading.typefaces import Typefaces
 
-SHARDS, ROUNDS = 78, 350
+SHARDS, ROUNDS, QUICK_STEPS = 78, 350, 14_000
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 work = click.argument("work", type=click.Path(file_okay=False, path_type=Path))
 shards = click.option("--shards", default=SHARDS, show_default=True, help="Of 2,000 lines and 80 MB each.")
@@ -51,6 +51,22 @@ def fit(work: Path, output: Path, shards: int, first_shard: int, rounds: int, se
 
     torch.set_num_threads(1)
     train(work, output, range(first_shard, shards), rounds, seed)
+
+
+@main.command()
+@click.argument("fonts", type=FOLDER)
+@click.argument("backgrounds", type=FOLDER)
+@click.argument("output", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--steps", default=QUICK_STEPS, show_default=True)
+@seed
+def quick(fonts: Path, backgrounds: Path, output: Path, steps: int, seed: int) -> None:
+    """Render lines and train the quick reader on them."""
+    import torch
+
+    from indexer.training.nets.quick_reader import train
+
+    torch.set_num_threads(1)
+    train(Typefaces(fonts), load_pictures(backgrounds), output, seed, steps)
 
 
 if __name__ == "__main__":

@@ -3,17 +3,15 @@
 import math
 from functools import lru_cache
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
-import onnx
 import torch
 from onnxruntime import InferenceSession
-from onnxruntime.quantization import QuantFormat, QuantType, quantize_static
 from torch import Tensor, nn
 from torch.nn import functional
 
 from indexer.arrays import Array, Grey
+from indexer.training.nets.eight_bit import as_floats, to_eight_bits
 from indexer.training.nets.loop import fit, layer
 from indexer.training.scenes import Label, Scene, Scenes
 from indexer.vision.bands import CELL_HEIGHT, CELL_WIDTH, TYPICAL_HEIGHT, transposed
@@ -21,6 +19,7 @@ from indexer.vision.box import DOWNWARDS, Box
 from indexer.vision.nets import open_session
 
 CROP = (160, 256)
+LEVELS = 127.5
 
 
 class Net(nn.Module):
@@ -106,29 +105,13 @@ def _errors(output: Tensor, wanted: Tensor) -> Tensor:
 def false_alarm(scenes: Scenes, session: InferenceSession) -> Grey:
     """The part of a large text-free picture that the net, as it stands, most takes for text."""
     picture = scenes.backdrop(3 * CROP[0], 3 * CROP[1])
-    [[cells]] = session.run(None, {"grey": picture[None, None] / np.float32(127.5) - 1})
+    [[cells]] = session.run(None, {"grey": as_floats(picture, LEVELS)[None]})
     row, column = np.unravel_index(np.maximum(cells[:8], cells[16:24]).max(axis=0).argmax(), cells.shape[1:])
     top, left = (
         min(max(8 * int(cell) - 8 * scenes.random.randrange(size // 32, 3 * size // 32), 0), 2 * size)
         for cell, size in zip((row, column), CROP, strict=True)
     )
     return picture[top : top + CROP[0], left : left + CROP[1]]
-
-
-def quantize(model: Path, scenes: Scenes) -> None:
-    """Make all but the first and last layers 8-bit, in place, which nearly halves the net's cost."""
-    samples = iter([{"grey": scenes.scene(*CROP).picture[None, None] / np.float32(127.5) - 1} for _ in range(200)])
-    nodes = [node.name for node in onnx.load(model).graph.node]
-    quantize_static(
-        model,
-        model,
-        SimpleNamespace(get_next=lambda: next(samples, None)),
-        QuantFormat.QOperator,
-        per_channel=True,
-        reduce_range=True,  # Processors without VNNI overflow on products of full bytes.
-        activation_type=QuantType.QUInt8,
-        nodes_to_exclude=[*nodes[:2], nodes[-1]],
-    )
 
 
 def train(scenes: Scenes, output: Path, seed: int, steps: int) -> None:
@@ -141,7 +124,7 @@ def train(scenes: Scenes, output: Path, seed: int, steps: int) -> None:
             picture, lines = Scene(false_alarm(scenes, latest(output.stat().st_mtime_ns)), [])
         else:
             picture, lines = Scene(scenes.backdrop(*CROP), []) if kind < 0.2 else scenes.scene(*CROP)
-        return (picture[None] / np.float32(127.5) - 1).astype(np.float16), targets(lines)
+        return as_floats(picture, LEVELS).astype(np.float16), targets(lines)
 
     fit(Net(), example, loss, output, steps=steps, batch=24, seed=seed)
-    quantize(output, scenes)
+    to_eight_bits(output, [scenes.scene(*CROP).picture for _ in range(200)], LEVELS)

@@ -13,13 +13,15 @@ from torch.nn import functional
 from indexer.arrays import Array
 from indexer.training.backdrops import wear
 from indexer.training.lettering import Style, letter, paint
+from indexer.training.nets.eight_bit import as_floats, to_eight_bits
 from indexer.training.nets.loop import fit, layer
 from indexer.training.phrases import ALPHABETS, phrase
 from indexer.training.scenes import Scenes
 from indexer.vision.box import Box
-from indexer.vision.match import COLUMN, LINE_HEIGHT, VIEW_HEIGHT, normalised
+from indexer.vision.match import COLUMN, LEVELS_A_SPREAD, LINE_HEIGHT, VIEW_HEIGHT, normalised
 
 WIDTH = 128
+LEVELS = 2 * LEVELS_A_SPREAD
 KEPT, LOST, GAINED, WEIGHT = range(4)
 
 
@@ -122,8 +124,8 @@ def pair(scenes: Scenes) -> tuple[Array, Array]:
             paint(picture, ink, -round(box.left), round(top + pitch - box.top), style)
     before, after = _views(random, pictures, zoom, min(1, max(0, (style.height - 7) / 14)))
     if random.random() < 0.5:
-        return normalised(after, before).astype(np.float16), wanted[[KEPT, GAINED, LOST, WEIGHT]]
-    return normalised(before, after).astype(np.float16), wanted
+        return normalised(after, before), wanted[[KEPT, GAINED, LOST, WEIGHT]]
+    return normalised(before, after), wanted
 
 
 def _views(random: Random, pictures: list[Array], zoom: float, strength: float) -> list[Array]:
@@ -146,4 +148,9 @@ def loss(output: Tensor, wanted: Tensor) -> Tensor:
 
 
 def train(scenes: Scenes, output: Path, seed: int, steps: int) -> None:
-    fit(net(), lambda: pair(scenes), loss, output, steps=steps, batch=64, seed=seed)
+    def example() -> tuple[Array, Array]:
+        views, wanted = pair(scenes)
+        return as_floats(views, LEVELS).astype(np.float16), wanted
+
+    fit(net(), example, loss, output, steps=steps, batch=64, seed=seed)
+    to_eight_bits(output, [pair(scenes)[0] for _ in range(1000)], LEVELS)

@@ -4,7 +4,7 @@ import logging
 import tempfile
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 from random import Random
@@ -19,7 +19,7 @@ from indexer.arrays import Array
 from indexer.ocr.glyphs import GLYPHS
 from indexer.training.reading.shards import COMPONENTS, LEVELS_A_DEVIATION, read_shard, shard_path
 
-CHANNELS, HIDDEN = 256, 384
+CHANNELS, WIDENING = 256, 1.5
 DILATIONS = (1, 1, 2, 1, 3, 1)
 BATCH_STEPS = 3600
 """A batch holds lines of like width, this many of the backbone's steps in all."""
@@ -33,10 +33,10 @@ log = logging.getLogger(__name__)
 class Block(nn.Module):
     """A residual convolution of width three, written as matrix products, which bfloat16 and 8 bits both speed up."""
 
-    def __init__(self, dilation: int) -> None:
+    def __init__(self, channels: int, dilation: int) -> None:
         super().__init__()
-        self.dilation, self.norm = dilation, nn.LayerNorm(CHANNELS)
-        self.widen, self.narrow = nn.Linear(3 * CHANNELS, HIDDEN), nn.Linear(HIDDEN, CHANNELS)
+        self.dilation, self.norm, hidden = dilation, nn.LayerNorm(channels), round(WIDENING * channels)
+        self.widen, self.narrow = nn.Linear(3 * channels, hidden), nn.Linear(hidden, channels)
         nn.init.zeros_(self.narrow.weight)
 
     def forward(self, steps: Tensor, inside: Tensor | None) -> Tensor:
@@ -47,18 +47,18 @@ class Block(nn.Module):
 
 
 class Reader(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, components: int, channels: int, dilations: Sequence[int], glyphs: int) -> None:
         super().__init__()
-        self.entry = nn.Linear(2 * sum(COMPONENTS), CHANNELS)
-        self.blocks = nn.ModuleList(map(Block, DILATIONS))
-        self.norm, self.exit = nn.LayerNorm(CHANNELS), nn.Linear(CHANNELS, 2 * len(GLYPHS))
+        self.entry = nn.Linear(2 * components, channels)
+        self.blocks = nn.ModuleList(Block(channels, dilation) for dilation in dilations)
+        self.norm, self.exit = nn.LayerNorm(channels), nn.Linear(channels, 2 * glyphs)
 
     def forward(self, components: Tensor, inside: Tensor | None = None) -> Tensor:
         """(lines, columns, components) to (lines, columns, glyphs). It works on steps, which are pairs of columns."""
         steps = self.entry(components.reshape(components.shape[0], -1, self.entry.in_features))
         for block in self.blocks:
             steps = block(steps, inside)
-        return self.exit(self.norm(steps)).reshape(components.shape[0], -1, len(GLYPHS))
+        return self.exit(self.norm(steps)).reshape(components.shape[0], -1, self.exit.out_features // 2)
 
 
 class Shipped(nn.Module):
@@ -83,15 +83,11 @@ class Shipped(nn.Module):
 def train(folder: Path, output: Path, shards: range, rounds: int, seed: int) -> None:
     """Train on one shard a round, waiting for any that is not yet written. A later run goes on where this stopped."""
     torch.manual_seed(seed)
-    basis, net = dict(np.load(_when_written(folder / "basis.npz"))), Reader()
+    basis = dict(np.load(_when_written(folder / "basis.npz")))
+    net = Reader(sum(COMPONENTS), CHANNELS, DILATIONS, len(GLYPHS))
     weight = torch.from_numpy(basis["weight"] / LEVELS_A_DEVIATION).bfloat16()
     average = AveragedModel(net, multi_avg_fn=get_ema_multi_avg_fn(0.8))
-    matrices = {name: p for name, p in net.named_parameters() if p.ndim == 2 and not name.startswith("exit")}
-    others = [p for name, p in net.named_parameters() if name not in matrices]
-    optimizers = [
-        torch.optim.Muon(matrices.values(), weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.01, fused=True),
-    ]
+    optimizers = optimizers_of(net)
     parts, saved, done = [net, average, *optimizers], folder / "training.pt", 0
     if saved.exists():
         done, *states = torch.load(saved)
@@ -101,19 +97,32 @@ def train(folder: Path, output: Path, shards: range, rounds: int, seed: int) -> 
         rate = LEARNING_RATE * min(turn / WARMING_ROUNDS, 1, (rounds + 1 - turn) / (COOLING_SHARE * rounds))
         lines, losses = read_shard(_when_written(shard_path(folder, shards[number]))), []
         for batch in _batches(Random(f"{seed} {turn}"), lines):
-            loss = _loss(net, batch, weight)
-            net.zero_grad()
-            loss.backward()
-            nn.utils.clip_grad_norm_(net.parameters(), 1)
-            for optimizer in optimizers:
-                optimizer.param_groups[0]["lr"] = rate
-                optimizer.step()
-            losses.append(loss.item())
+            losses.append(descend(net, _loss(net, batch, weight), optimizers, rate))
         average.update_parameters(net)
         log.info("round %d of %d, shard %d, loss %.4f", turn, rounds, shards[number], np.mean(losses))
         if turn % 10 == 0 or turn == rounds:
             torch.save([turn, *(part.state_dict() for part in parts)], saved)  # type: ignore[attr-defined, unused-ignore]
             export(average.module, basis, output)
+
+
+def optimizers_of(net: nn.Module) -> list[torch.optim.Optimizer]:
+    """Muon for the inner matrices, with which they learn in far fewer steps, and AdamW for the rest."""
+    matrices = {name: p for name, p in net.named_parameters() if p.ndim == 2 and "exit" not in name}
+    others = [p for name, p in net.named_parameters() if name not in matrices]
+    return [
+        torch.optim.Muon(matrices.values(), weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.01, fused=True),
+    ]
+
+
+def descend(net: nn.Module, loss: Tensor, optimizers: list[torch.optim.Optimizer], rate: float) -> float:
+    net.zero_grad()
+    loss.backward()
+    nn.utils.clip_grad_norm_(net.parameters(), 1)
+    for optimizer in optimizers:
+        optimizer.param_groups[0]["lr"] = rate
+        optimizer.step()
+    return loss.item()
 
 
 def _order(shards: int, rounds: int, seed: int) -> Iterator[int]:

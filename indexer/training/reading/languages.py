@@ -1,6 +1,7 @@
 """Random words, figures and punctuation in the languages that the script reader learns, and in some that it rejects."""
 
 import re
+import string
 import unicodedata
 from functools import cache
 from importlib.metadata import distribution
@@ -34,8 +35,15 @@ UNREAD = {
 """Scripts that the reader learns to tell from those it reads, each with its first and last letter."""
 FIGURES = [
     "#", "#", "##", "##", "###", "####", "19##", "20##", "##:##", "#-#", "#.##", "#,###", "##%", "%##", "+#.#%",
-    "-#.#%", "##/##/20##", "20##/#/#", "$##", "##,#", "##.##.####",
+    "-#.#%", "##/##/20##", "20##/#/#", "$##", "##,#", "##.##.####", "##:##:##", "0#:##:##:##", "#:##", "###-####",
+    "##.#", "#/#", "#.", "£#.##", "€##", "##°",
 ]
+COMPOUNDS = [
+    "w-w", "W-W", "W's", "w'll", "w't", "I'm", "I'll", "I", "I", "a", "A", "W/W", "WW", "McW", "O'W", "www.w.com",
+    "w.org/w", "w@w.net", "@Ww", "w_w", "CC", "CCC", "CCC", "CCCC", "C.", "C.C.", "C.C.C.", "CC#", "C#", "C-##",
+    "CCC-####", "#C", "##th", "##cc", "#cc", "(c)", "c", "cc", "cccc", "C&C", "II", "III", "No.#", "c=#",
+]
+"""Latin that is no plain word: w and W stand for a word, c and C for a letter, and # for a digit."""
 # fmt: on
 SCRIPT_OF_LANGUAGE = {language: script for script, shares in LANGUAGES.items() for language in shares}
 RIGHT_TO_LEFT = ("Arab", "Hebr")
@@ -137,6 +145,16 @@ def figure(random: Random, language: str) -> str:
     return re.sub("#", lambda _: str(random.randrange(10)), random.choice(FIGURES)).translate(
         {ord("0") + n: ord(zero) + n for n in range(10)}
     )
+
+
+def compound(random: Random, language: str) -> str:
+    def filled(sign: re.Match[str]) -> str:
+        if sign[0] == "#":
+            return str(random.randrange(10))
+        text = common_word(random, language) if sign[0] in "wW" else random.choice(string.ascii_lowercase)
+        return text.capitalize() if sign[0].isupper() else text
+
+    return re.sub("www|Mc|com|[wWcC#]", lambda sign: sign[0] if sign[0][1:] else filled(sign), random.choice(COMPOUNDS))
 
 
 def punctuation(random: Random, script: str) -> tuple[str, str]:

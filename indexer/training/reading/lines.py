@@ -1,5 +1,6 @@
 """Worn crops of single lines, cut as the tracker cuts them, with the glyphs that they show."""
 
+import math
 from dataclasses import replace
 from random import Random
 from typing import NamedTuple
@@ -56,6 +57,8 @@ def random_pieces(random: Random, faces: Typefaces, language: str) -> list[Piece
             text = languages.figure(random, language)
         elif kind < 0.105 and pieces:
             text = random.choice("---—•|/&:·")
+        elif kind > 0.91 and script == "Latn":
+            text = languages.compound(random, language)
         elif kind < 0.145:
             guest = random.choice(["en"] * 30 + list(SCRIPT_OF_LANGUAGE))
             if SCRIPT_OF_LANGUAGE[guest] not in faces:
@@ -95,9 +98,11 @@ def _small_capitals(random: Random, pieces: list[Piece]) -> list[Piece]:
     return small
 
 
-def random_crop(random: Random, pieces: list[Piece], pictures: list[Grey], worn: float = 0.7) -> Grey:
+def random_crop(
+    random: Random, pieces: list[Piece], pictures: list[Grey], worn: float = 0.7, smallest_pixels: float = 10
+) -> Grey:
     """The line in a random style on a random ground. `worn` is the chance that it is also degraded."""
-    height = 2 ** random.triangular(3.3, 5.3, 4.6)
+    height = 2 ** random.triangular(math.log2(smallest_pixels), 5.3, 4.6)
     style = random_style(random, pieces[0].face.path, height)
     style = replace(style, stretch=max(style.stretch, 0.72), bloom=style.bloom / 2, pixelated=False)
     if height > 14 and random.random() < 0.15:  # subtitles
