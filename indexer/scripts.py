@@ -40,6 +40,11 @@ def script_of(text: str | None) -> str | None:
     return max(counts, key=lambda script: (counts[script], script != "Latn"), default=COMMON)
 
 
+def is_latin(text: str) -> bool:
+    """Whether it has no letter of another script."""
+    return {letter_script(sign) for sign in text} <= {"Latn", None}
+
+
 @cache
 def letter_script(character: str) -> str | None:
     """The script of a letter or a vowel sign; None for anything else."""

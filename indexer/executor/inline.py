@@ -8,7 +8,7 @@ from indexer.failure import failure_of
 
 
 class Inline:
-    slots = 1
+    slots = cores = 1
 
     def __init__(self, prepare: Callable[[Pulse], None]) -> None:
         prepare(lambda: None)

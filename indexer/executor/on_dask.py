@@ -63,6 +63,10 @@ class OnDask:
         self._counted = self._last_seen = time.monotonic()
 
     @property
+    def cores(self) -> int:
+        return self.slots if self._settings.cluster == "local" else 1
+
+    @property
     def busy(self) -> bool:
         return bool(self._running or self._unsent)
 

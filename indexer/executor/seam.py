@@ -31,6 +31,10 @@ class Executor(Protocol):
     """How many tasks it can run at once."""
 
     @property
+    def cores(self) -> int:
+        """How many of those are known to be on one machine."""
+
+    @property
     def busy(self) -> bool: ...
 
     @property

@@ -80,15 +80,16 @@ class Analysing:
     """Gives out the tasks for some videos."""
 
     def __init__(
-        self, videos: Videos, turns: Turns, unfinished: Unfinished, analysis: Analysis, progress: Progress
+        self, videos: Videos, turns: Turns, unfinished: Unfinished, analysis: Analysis, progress: Progress, cores: int
     ) -> None:
+        """Where there are fewer tasks than `cores`, each has several."""
         self.video_seconds = 0.0
         """Analysed so far."""
         self._videos, self._turns, self._unfinished = videos, turns, unfinished
         self._analysis, self._progress = analysis, progress
         self._begun: dict[int, _Begun] = {}
         self._to_finish: deque[Task] = deque()
-        self._files_done = 0
+        self._files_done, self._cores = 0, max(1, cores // max(1, videos.total))
 
     def next_task(self, deadline: float) -> Task | None:
         """After the deadline no file is opened and no chunk begun."""
@@ -99,12 +100,15 @@ class Analysing:
         if video := self._begun.get(number):
             return self._chunk_task(video, deadline)
         source = self._videos.source(number)
-        arguments, then = (self._analysis, source.location, source.known_as), partial(self._on_opened, number, source)
+        arguments, then = (
+            (self._analysis, source.location, source.known_as, self._cores),
+            partial(self._on_opened, number, source),
+        )
         return Task(open_video, arguments, then, number, source.file.size / SLOW_SHARE_BYTES_A_SECOND, deadline)
 
     def _chunk_task(self, video: _Begun, deadline: float) -> Task:
         chunk = video.waiting.popleft()
-        arguments = self._analysis, video.source.location, video.spans[chunk]
+        arguments = self._analysis, video.source.location, video.spans[chunk], max(1, self._cores // len(video.spans))
         return Task(analyse_span, arguments, partial(self._on_chunk, video, chunk), video.number, expires=deadline)
 
     def _on_opened(self, number: int, source: Source, opened: Opened | Failure) -> None:

@@ -50,7 +50,7 @@ def index_files(plan: Plan, settings: Settings, writer: Writer, started: float, 
 
         with closing(Progress("Indexing", size, shown)) as progress, _recorded(plan, started) as record:
             videos = Videos(len(work), source, storing.add, storing.label)
-            analysing = Analysing(videos, turns, unfinished, plan.analysis, progress)
+            analysing = Analysing(videos, turns, unfinished, plan.analysis, progress, executor.cores)
 
             def commit(last: bool) -> None:
                 storing.commit(last)

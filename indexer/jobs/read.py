@@ -90,7 +90,9 @@ def read_files(
     ):
         videos = Videos(len(sources), sources.__getitem__, outcomes.__setitem__)
         turns, unfinished = Turns([""] * len(sources), settings.readers_of), Unfinished(Path(scratch))
-        work_through(executor, Analysing(videos, turns, unfinished, settings.analysis, progress).next_task)
+        work_through(
+            executor, Analysing(videos, turns, unfinished, settings.analysis, progress, executor.cores).next_task
+        )
     return [_text(stored_path(name), files[n], outcomes[n], filters, whole_blocks) for n, name in enumerate(names)]
 
 

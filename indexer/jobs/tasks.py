@@ -91,7 +91,7 @@ def _prepare(analysis: Analysis, decodes: bool, installed: dict[str, str], landm
         load_engine(analysis.ocr, analysis.language)
 
 
-def open_video(pulse: Pulse, analysis: Analysis, file: Location, known_as: str | None = None) -> Opened:
+def open_video(pulse: Pulse, analysis: Analysis, file: Location, known_as: str | None = None, cores: int = 1) -> Opened:
     """Probe a file. Most are one chunk, and are finished at once to save two trips through the scheduler."""
     from indexer.pipeline.chunk import analyse_chunk
     from indexer.pipeline.finish import finish
@@ -106,14 +106,14 @@ def open_video(pulse: Pulse, analysis: Analysis, file: Location, known_as: str |
     # Other workers would fetch again what this one holds already.
     if (len(cuts) > 1 and not is_fetched) or sum(info.duration for info in programmes) > LONGEST_AT_ONCE_SECONDS:
         return Opened(content, programmes, None)
-    chunks = [analyse_chunk(paced(file, span.info.duration), span, analysis, pulse) for span in cuts]
+    chunks = [analyse_chunk(paced(file, span.info.duration), span, analysis, pulse, cores) for span in cuts]
     return Opened(content, programmes, finish(chunks))
 
 
-def analyse_span(pulse: Pulse, analysis: Analysis, file: Location, span: Span) -> Packed:
+def analyse_span(pulse: Pulse, analysis: Analysis, file: Location, span: Span, cores: int = 1) -> Packed:
     from indexer.pipeline.chunk import analyse_chunk
 
-    return pack(analyse_chunk(paced(file, span.info.duration), span, analysis, pulse))
+    return pack(analyse_chunk(paced(file, span.info.duration), span, analysis, pulse, cores))
 
 
 def finish_video(pulse: Pulse, cuts: list[Span], texts: list[bytes], label: Label | None) -> Finished:

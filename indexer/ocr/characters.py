@@ -110,14 +110,18 @@ def _known_words(word: Sequence[Character]) -> list[str]:
     letters = [n for n, character in enumerate(word) if character.text.isalpha() and character.text < "\u0250"]
     respelt = [text[:n] + word[n].rival + text[n + 1 :] for n in letters if word[n].rival.isalpha()]
     parted = [[text[:n], text[n:]] for n in letters[1:] if word[n].apart]
-    if not (respelt or parted) or len(letters) < SHORTEST_RESPELT_LETTERS or _rarity(text) < math.inf:
+    if not (respelt or parted) or len(letters) < SHORTEST_RESPELT_LETTERS or word_rarity(text) < math.inf:
         return [text]
-    parted = [way for way in parted if max(map(_rarity, way)) < COMMON_NATS and min(map(_rarity, way)) < COMMONEST_NATS]
+    parted = [
+        way
+        for way in parted
+        if max(map(word_rarity, way)) < COMMON_NATS and min(map(word_rarity, way)) < COMMONEST_NATS
+    ]
     ways = [[text], *([way] for way in respelt), *parted]
-    return min(ways, key=lambda way: sum(map(_rarity, way)))
+    return min(ways, key=lambda way: sum(map(word_rarity, way)))
 
 
-def _rarity(text: str) -> float:
+def word_rarity(text: str) -> float:
     letters = text.strip(string.punctuation)
     return ((letters[1:] or letters in ("I", "a", "A")) and rarity("Latn", letters)) or math.inf
 

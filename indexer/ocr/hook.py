@@ -35,9 +35,9 @@ class Reading(NamedTuple):
 def load_engine(name: str, language: str = "eng") -> Engine:
     """The engine called `ppocr`, `tesseract` or `MODULE:OBJECT`, ready to read. One is kept for each process."""
     if name == "ppocr":
-        from indexer.ocr.ppocr import PPOCR
+        from indexer.ocr.cascade import Cascade
 
-        return PPOCR()
+        return Cascade()
     if name == "tesseract":
         from indexer.ocr.tesseract import Tesseract
 

@@ -11,8 +11,10 @@ from indexer.scripts import letter_script, script_of
 
 UNKNOWN_WORD_NATS = 17.0
 """Rarer than any word in the lexicon."""
-MOST_VIDEO_NATS, AS_READ_NATS = 4.0, 1.0
+MOST_VIDEO_NATS, AS_READ_NATS = 7.0, 1.0
 """How much the other lines can count against the words' own rarity, and how much the engine's choice counts."""
+FEWEST_LOOK_ALIKES = 4
+"""A line made only of letters that Latin shares with Cyrillic or Greek is read as Latin if it has fewer than this."""
 
 _TO_LATIN = str.maketrans(SHAPES["Cyrl"] | SHAPES["Grek"])
 _FROM_LATIN = {s: {ord(v): k for k, v in SHAPES.get(s, {}).items()} for s in ("Latn", "Cyrl", "Grek")}
@@ -35,6 +37,14 @@ def settled(texts: Sequence[str | None]) -> list[str | None]:
         return min(costs, key=costs.__getitem__)
 
     return list(map(best, texts, spellings))
+
+
+def only_look_alikes(text: str) -> bool:
+    """Whether a reading in Latin letters could as well be Cyrillic or Greek."""
+    letters = [letter for letter in text if letter.isalpha()]
+    return len(letters) >= FEWEST_LOOK_ALIKES and any(
+        set(shapes.values()).issuperset(letters) for shapes in SHAPES.values()
+    )
 
 
 def _spellings(text: str) -> dict[str, str]:

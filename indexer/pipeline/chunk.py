@@ -37,6 +37,8 @@ SHARED_ENTRY_SECONDS = 0.6
 SETTLING_CONFIDENCE = 0.85
 """Nearly all that the verifier doubts and an engine reads this well is text, and nearly all the rest is not."""
 BOX_MARGIN_HEIGHTS = (0.05, 0.08)
+MOST_THREADS = 6
+"""More would decode faster than one core can follow the text."""
 
 
 def warm_up(analysis: Analysis) -> None:
@@ -50,15 +52,23 @@ def warm_up(analysis: Analysis) -> None:
         load_engine(analysis.ocr, analysis.language)
 
 
-def analyse_chunk(path: Location, span: Span, analysis: Analysis, pulse: Callable[[], None] = lambda: None) -> Chunk:
-    """The lines on screen in `span`. `pulse` is called whenever there is progress.
+def analyse_chunk(
+    path: Location, span: Span, analysis: Analysis, pulse: Callable[[], None] = lambda: None, cores: int = 1
+) -> Chunk:
+    """The lines on screen in `span`. `pulse` is called whenever there is progress. Spare `cores` decode.
 
     If something raises, the chunk has the lines that were finished by then, and says what is left out.
     """
     warm_up(analysis)
+    chunk = _analysed(path, span, analysis, pulse, threads=1 if cores == 1 else min(cores + 1, MOST_THREADS))
+    # One thread conceals damage the same way every time, so the rows do not depend on the spare cores.
+    return _analysed(path, span, analysis, pulse, threads=1) if cores > 1 and chunk.failures else chunk
+
+
+def _analysed(path: Location, span: Span, analysis: Analysis, pulse: Callable[[], None], threads: int) -> Chunk:
     chunk, watch = Chunk(span), Stopwatch()
     try:
-        for sighting, size in worth_reading(_sightings(path, chunk, analysis, watch, pulse), chunk.lines):
+        for sighting, size in worth_reading(_sightings(path, chunk, analysis, watch, pulse, threads), chunk.lines):
             with watch("verify"):
                 verified = _verified(sighting, analysis)
             if verified:
@@ -79,7 +89,7 @@ def analyse_chunk(path: Location, span: Span, analysis: Analysis, pulse: Callabl
 
 
 def _sightings(
-    path: Location, chunk: Chunk, analysis: Analysis, watch: Stopwatch, pulse: Callable[[], None]
+    path: Location, chunk: Chunk, analysis: Analysis, watch: Stopwatch, pulse: Callable[[], None], threads: int
 ) -> Iterator[tuple[Sighting, tuple[int, int]]]:
     """The chunk's sightings, each with the size of its frames. Notes in `chunk` how far the frames went."""
     info, start, end = chunk.span
@@ -99,7 +109,7 @@ def _sightings(
             return localizer(analysis)(grey, region)
 
     first, last = max(0, start - LEAD_IN_SECONDS), end + LONGEST_ITEM_SECONDS
-    with watch("track"), video.read_frames(path, info, first, last) as frames:
+    with watch("track"), video.read_frames(path, info, first, last, threads=threads) as frames:
         for size, run in groupby(decoded(frames), lambda frame: frame.size):
             follower = GreyAndColour(localize, size[1])
             for sighting in _tracked(run, follower, 1 / info.frame_rate, end, lambda: frames.end):

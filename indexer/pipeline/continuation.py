@@ -4,6 +4,7 @@ import unicodedata
 
 from rapidfuzz import fuzz
 
+from indexer.pipeline.blocks.cells import box_of
 from indexer.pipeline.records import Piece
 from indexer.vision.box import Box
 from indexer.vision.sighting import Ending
@@ -33,13 +34,19 @@ def continues(a: Piece, b: Piece) -> bool:
         if near and -WANDER_OVERLAP_SECONDS < gap < LONG_GAP_SECONDS and _read_alike(a, b):
             return True
     longest_gap = LONG_GAP_SECONDS if _in_doubt(a, b) else BRIEF_GAP_SECONDS
-    if gap > longest_gap or "crawl" in (a.motion, b.motion) or not same_place(a.last, b.first):
+    if gap > longest_gap or "crawl" in (a.motion, b.motion) or not _in_place_of(a, b):
         return False
     if a.motion == b.motion == "static" and not (a.wanders or b.wanders):
         briefer = min(a, b, key=lambda line: line.duration)
         if -gap > DOUBLE_SHARE * briefer.duration:
             return not (a.text and b.text) or fuzz.partial_ratio(_folded(a), _folded(b)) > DOUBLE_PERCENT
     return _read_alike(a, b)
+
+
+def _in_place_of(a: Piece, b: Piece) -> bool:
+    """A still line may last have been seen in part, as in karaoke. Its own box is that of its best reading."""
+    stands = a.motion == "static" and not a.wanders
+    return same_place(a.last, b.first) or (stands and same_place(box_of(a), b.first))
 
 
 def reach(piece: Piece, place: Box) -> Box:

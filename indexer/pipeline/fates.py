@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from indexer.line import Line
+from indexer.pipeline.blocks.cells import box_of
 from indexer.pipeline.records import Piece
 from indexer.times import precise_clock
 from indexer.vision.box import Box
@@ -73,8 +74,8 @@ def _read_as(line: Line) -> str:
 
 
 def _shared(a: Line, b: Line) -> float:
-    first, second = (Box(line.left, line.top, line.left + line.width, line.top + line.height) for line in (a, b))
-    return first.overlap(second) / max(first.area, second.area, 1e-9)
+    first, second = box_of(a), box_of(b)
+    return first.overlap(second) / max(first.area, second.area)
 
 
 def _dropped(drop: Drop, time: float) -> Fate:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from indexer.line import Line
+from indexer.pipeline.blocks.cells import box_of
 from indexer.pipeline.continuation import BRIEF_GAP_SECONDS, LONG_GAP_SECONDS, continues, reach, same_place, spelling
 from indexer.pipeline.records import Chunk, Piece
 from indexer.vision.grid import Grid
@@ -66,7 +67,7 @@ def _rejoined(pieces: list[Piece]) -> list[Piece]:
             elif continues(line, piece):
                 piece = _joined(line, piece)
                 recent.remove(key)
-        recent.add(reach(piece, piece.last), piece)
+        recent.add(reach(piece, piece.last.joined(box_of(piece)) if piece.motion == "static" else piece.last), piece)
     return sorted([*done, *recent], key=lambda piece: piece.start)
 
 

@@ -24,7 +24,7 @@ LOST_SHARE = 0.01
 """The share of true lines that the threshold gives up. A lost line costs far more than a wasted reading."""
 DOUBTED_SHARES = (0.95, 0.04)
 """The doubt above the threshold reaches over this share of false alarms, but over no more than that of true lines."""
-MAX_VECTORS = 3000
+MAX_VECTORS = 1000
 MAX_WINDOWS = {True: 11_000, False: 8_000}
 WINDOWS_A_LINE = 6
 SCORE_WEIGHTS = (0.0, 1.0, 2.0, 3.0, 4.0, 6.0, 8.0)

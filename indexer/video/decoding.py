@@ -30,12 +30,12 @@ _MAX_SILENT_PACKETS = 8
 class PartReader:
     """Decodes a part as cheaply as following text allows or, if `faithful`, in full."""
 
-    def __init__(self, path: Location, part: Part, faithful: bool) -> None:
+    def __init__(self, path: Location, part: Part, faithful: bool, threads: int) -> None:
         self.damage: str | None = None
         """The first damage met so far."""
         self.until: float | None = None
         """When the latest frame leaves the screen."""
-        self._path, self._part, self._faithful = path, part, faithful
+        self._path, self._part, self._faithful, self._threads = path, part, faithful, threads
         self._read_until = self._fed_until = 0.0
         self._spliced_at = -math.inf
 
@@ -77,6 +77,8 @@ class PartReader:
         decoder.options = {**options}
         if self._faithful:  # someone is waiting for this one video
             decoder.thread_type, decoder.thread_count = "SLICE", 0
+        elif self._threads > 1:
+            decoder.thread_type, decoder.thread_count = "FRAME", self._threads
         return decoder
 
     def _packets(self, stream: VideoStream) -> Iterator[av.Packet]:

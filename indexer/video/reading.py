@@ -20,22 +20,29 @@ MAX_FAITHFUL_RATE = 64
 
 
 def read_frames(
-    path: Location, info: VideoInfo, start: float = 0.0, end: float = math.inf, *, faithful: bool = False
+    path: Location,
+    info: VideoInfo,
+    start: float = 0.0,
+    end: float = math.inf,
+    *,
+    faithful: bool = False,
+    threads: int = 1,
 ) -> "Frames":
     """The frames that are on screen from `start` until `end`, in order. Iterate once, inside `with`.
 
     `faithful` decodes every frame in full and always in colour, for people to watch.
+    More `threads` give the same frames sooner, but what they make of damage depends on their timing.
     """
-    return Frames(path, info, start, end, faithful)
+    return Frames(path, info, start, end, faithful, threads)
 
 
 class Frames:
     """Frames in presentation order, at most 0.17 s apart unless the video's own are."""
 
-    def __init__(self, path: Location, info: VideoInfo, start: float, end: float, faithful: bool) -> None:
+    def __init__(self, path: Location, info: VideoInfo, start: float, end: float, faithful: bool, threads: int) -> None:
         self.end = start
         """When the last frame read leaves the screen."""
-        self._path, self._info, self._faithful = path, info, faithful
+        self._path, self._info, self._faithful, self._threads = path, info, faithful, threads
         self._readers: list[PartReader] = []
         self._frames = self._between(start, end)
 
@@ -74,7 +81,7 @@ class Frames:
             return
         for part, following in pairwise(chain(self._info.parts_from(start), [None])):
             assert part is not None
-            self._readers.append(reader := PartReader(self._path, part, self._faithful))
+            self._readers.append(reader := PartReader(self._path, part, self._faithful, self._threads))
             first = round(part.start, 6)
             with closing(reader.frames(max(start, first))) as frames:
                 # A track that takes over from another may have begun earlier, and one that gives way may go on.

@@ -9,7 +9,7 @@ from indexer.arrays import Array, Grey
 from indexer.vision.box import Box
 from indexer.vision.views import resample, surroundings
 
-SURROUNDING_HEIGHTS = (1.2, 0.6)
+SURROUNDING_HEIGHTS = (1.45, 0.6)
 """What is kept around a line, across and down. Its box is found again in there."""
 LINE_PIXELS = (20, 36)
 """Smaller lines are enlarged to this range, and larger ones reduced."""

@@ -23,7 +23,7 @@ CHECK_SAMPLES = 3
 """The idle tracker checks one sample in so many."""
 DETAIL_LEVELS, DETAIL_SHARE, GREY_WEIGHT = 5, 0.3, 1.5
 """Colour detail must exceed the grey detail, so weighted, by these levels in this share of a stretch's pixels."""
-CLEARER_TIMES = 1.5
+CLEARER_TIMES = 1.1
 """A line must be this much clearer in colour than in grey."""
 SHORTEST_SIDE_PIXELS = 64
 CONTEXT_SHARE = 0.06

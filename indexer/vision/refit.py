@@ -6,7 +6,7 @@ from statistics import fmean
 import cv2
 import numpy as np
 
-from indexer.arrays import Array, to_bytes
+from indexer.arrays import Array, runs, to_bytes
 from indexer.vision.box import DOWNWARDS, Box
 from indexer.vision.localize import lines_at_scale
 from indexer.vision.sighting import Sighting
@@ -18,7 +18,8 @@ LETTER_HEIGHTS, END_SLACK_HEIGHTS = 2, 0.2
 """A new box that is shorter by less than the first gives up only the second at each end."""
 RIM_HEIGHTS = 1 / 3
 GAP_HEIGHTS, GAP_ROOM_HEIGHTS = 0.5, 0.1
-BLANK_SHARE = 0.1
+LETTER_GAP_HEIGHTS, WIDEST_LETTER_HEIGHTS = 0.2, 1.15
+BLANK_SHARE, PLAIN_SHARE, LETTER_SHARE = 0.1, 0.25, 0.6
 """Of the strongest contrast in any column of a line."""
 
 
@@ -38,6 +39,7 @@ def refitted(sighting: Sighting) -> Sighting:
         core = old.grown(-END_SLACK_HEIGHTS * old.height, 0)
         new = new._replace(left=min(new.left, core.left), right=max(new.right, core.right))
     new = _within_gaps(sighting.picture, new, old)
+    new = new if sighting.motion == "crawl" else _with_cut_letters(sighting.picture, new)
 
     def place(time: float) -> Box:
         box = sighting.place(time)
@@ -68,6 +70,22 @@ def _within_gaps(picture: Array, new: Box, old: Box) -> Box:
     return new._replace(
         left=left, right=old.right if new.right > old.right + gap and is_gap(old.right + room) else new.right
     )
+
+
+def _with_cut_letters(picture: Array, line: Box) -> Box:
+    """On a plain ground, a line takes in a letter that touches its end. The localizer overlooks a 一 or an I there."""
+    contrast = np.ptp(line._replace(left=0, right=picture.shape[1]).cut(picture), axis=0)
+    strongest, gap = (
+        contrast[max(int(line.left), 0) : int(line.right) + 1].max(initial=0),
+        LETTER_GAP_HEIGHTS * line.height,
+    )
+    left, right = line.left, line.right
+    for start, stop in runs(contrast > PLAIN_SHARE * strongest).tolist():
+        is_whole = start > 0 and stop < len(contrast) and stop - start < WIDEST_LETTER_HEIGHTS * line.height
+        touches = start < line.left < stop + gap or start - gap < line.right < stop
+        if is_whole and touches and contrast[start:stop].max() > LETTER_SHARE * strongest:
+            left, right = min(left, start), max(right, stop)
+    return line._replace(left=left, right=right)
 
 
 def _found_again(picture: Array, line: Box, height: int) -> Box:
