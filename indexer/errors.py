@@ -1,4 +1,4 @@
-"""Failures that users can act on. Each carries the exit code that the command ends with."""
+"""Failures that users can act on, each with the exit code that the command ends with, and the words of messages."""
 
 
 class IndexerError(Exception):
@@ -31,6 +31,10 @@ class Stopped(IndexerError):
     def __init__(self, message: str, signal: int = 2) -> None:
         super().__init__(message)
         self.exit_code = 128 + signal
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def printable(text: str) -> str:

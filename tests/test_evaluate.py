@@ -98,10 +98,11 @@ def test_labels_as_people_save_them(tmp_path, content):
         (b"file,from,to\n", "needs a header"),
         (b"path,start,end,text\n", "no labels"),
         (b"path,start,end,text\na.mp4,1,2,caf\xe9", "not UTF-8"),
-        (b"path,start,end,text\na.mp4,10:00:00:05,2,A", "line 2.*not a time"),
-        (b"path,start,end,text\na.mp4,3,2,A", "line 2.*not after"),
-        (b"path,start,end,text\na.mp4,1,2,Hello, world", "line 2.*quotes"),
-        (b"path,start,end,text,left,top,width,height\na.mp4,1,2,A,40,280,200,30", "line 2.*fractions"),
+        (b"path,start,end,text\na.mp4,10:00:00:05,2,A", "row 2.*not a time"),
+        (b'path,start,end,text\na.mp4,1,2,"A\na.mp4,3,4,B\na.mp4,5,6,C', "row 2.*not closed"),
+        (b"path,start,end,text\na.mp4,3,2,A", "row 2.*not after"),
+        (b"path,start,end,text\na.mp4,1,2,Hello, world", "row 2.*quotes"),
+        (b"path,start,end,text,left,top,width,height\na.mp4,1,2,A,40,280,200,30", "row 2.*fractions"),
     ],
 )
 def test_labels_that_cannot_be_read_with_certainty_are_refused(tmp_path, content, message):

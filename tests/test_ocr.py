@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from indexer.errors import IndexerError, UsageError
-from indexer.ocr import load_engine, read_crop
+from indexer.ocr import load_engine, read_crop, read_crops
 from indexer.ocr.crops import decode, encode
 
 CROP = draw(np.full((36, 220), 40, np.uint8), "Harbour 24", (8, 0))
@@ -44,8 +44,15 @@ def test_a_blank_crop_of_any_size_has_no_text(height, width, grey):
 )
 def test_a_second_reading_is_spent_only_where_it_may_help(answers, kept):
     engine = Scripted(*answers)
-    assert read_crop(engine, CROP, CROP[:30]) == kept
+    assert read_crop(engine, CROP, lambda: CROP[:30]) == kept
     assert [height for height, _ in engine.shapes] == [36, 30][: len(answers)]
+
+
+def test_many_crops_get_their_first_reading_in_one_call():
+    engine, calls = Scripted(("a", 0.99), ("b", 0.8), ("", 0.0), ("better", 0.9)), []
+    engine.read = lambda crops, read=engine.read: calls.append(len(crops)) or read(crops)
+    assert [reading.text for reading in read_crops(engine, [CROP] * 3)] == ["a", "better", None]
+    assert calls == [3, 1]
 
 
 @pytest.mark.parametrize(

@@ -119,3 +119,15 @@ def test_a_run_in_this_process_gives_the_same_index(first_night, index, faulty_l
     indexer.run(first_night / "archive", index, ocr=QUICK, cluster="inline")
     assert faulty_log.read_text().split() == [str(os.getpid())]
     assert_same(index, first_night / "index")
+
+
+@pytest.mark.parametrize("damaged", [False, True])
+def test_spare_cores_change_no_row(tmp_path, damaged):
+    shown = [(f"Platform {n} is closed", n, n + 0.8) for n in range(5)]
+    content = bytearray((file := captioned(tmp_path / "long.ts", shown, 5)).read_bytes())
+    if damaged:
+        content[len(content) // 2 : len(content) // 2 + 900] = bytes(900)
+        file.write_bytes(content)
+    alone, helped = (read("long.ts", "--cluster=local", f"--workers={n}", "--format=csv") for n in (1, 3))
+    assert (alone.stdout, alone.stderr.count("Partial")) == (helped.stdout, helped.stderr.count("Partial"))
+    assert "Platform 4 is closed" in alone.stdout

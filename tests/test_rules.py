@@ -224,14 +224,14 @@ def test_a_block_of_print_is_not_one_large_line(monkeypatch):
 
 def cells(*bands):
     """The net's answer for lines 16 pixels high. A band is its columns, and its centre at each, in pixels."""
-    answer = np.zeros((16, 16, 40), np.float32)
-    answer[:8] = -9
+    answer = np.zeros((32, 16, 40), np.float32)
+    answer[:8] = answer[16:24] = -9
     for columns, centre in bands:
         for x in columns:
             for y in range(round(centre(x) / 2) - 2, round(centre(x) / 2) + 3):
                 answer[y % 4 * 2 + x % 2, y // 4, x // 2] = 3
                 answer[12 + y % 4, y // 4, x // 2] = (centre(x) - 2 * y - 1) / 16
-    return answer
+    return np.ascontiguousarray(answer.transpose(1, 2, 0))
 
 
 def test_close_lines_whose_bands_touch_are_two():
@@ -282,6 +282,13 @@ def test_a_second_look_takes_in_a_near_letter_but_not_the_next_column(gap, left)
     picture = np.zeros((40, 200), np.float32)
     picture[14:26, 10 : 40 - gap] = picture[14:26, 40:160] = 200
     assert refit._within_gaps(picture, Box(10, 10, 160, 30), Box(40, 10, 160, 30)).left == left
+
+
+@pytest.mark.parametrize(("ink", "left"), [(slice(18, 38), 18), (slice(10, 30), 40), (slice(0, 38), 40)])
+def test_a_line_takes_in_a_letter_at_its_end_but_no_bullet_and_no_rule(ink, left):
+    picture = np.zeros((40, 200), np.float32)
+    picture[19:21, ink] = picture[14:26, 41:160] = 200
+    assert refit._with_cut_letters(picture, Box(40, 10, 160, 30)).left == left
 
 
 def test_a_doubtful_line_is_looked_at_in_a_second_size(monkeypatch):

@@ -90,3 +90,8 @@ def test_every_frame_that_stays_for_a_period_is_sampled_and_memory_is_bounded(ga
     assert {frames[0].time, *held, frames[-1].time} <= set(sampled)
     assert sampled == sorted(set(sampled))
     assert len(sampled) <= frames[-1].time / PERIOD_SECONDS + 3
+
+
+def test_a_line_that_was_last_seen_in_part_goes_on_in_its_other_part():
+    whole, right = piece("Sail away across the water", 0, 1, score=0.8), piece("the water", 1, 3, left=0.35, width=0.15)
+    assert joined(whole, right, piece("Sail away", 2.5, 3, width=0.15, score=0.8)) == [(whole.text, 0, 3)]

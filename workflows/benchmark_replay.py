@@ -25,6 +25,7 @@ from pathlib import Path
 import psutil
 import pyarrow as pa
 import pyarrow.compute as pc
+from threadpoolctl import threadpool_limits
 
 from indexer.executor import pool
 from indexer.jobs import tasks
@@ -51,6 +52,7 @@ def record(clip, recording):
     repeat = ["-stream_loop", "-1", "-i", clip, "-t", str(PROGRAMME_SECONDS), "-c", "copy", "-y", programme]
     subprocess.run(["ffmpeg", "-v", "error", *repeat], check=True)
     warm_up(analysis)
+    threadpool_limits(1)  # as in a worker; idle threads would spin, and count as its cost
     results = {"open": done(tasks.open_video, analysis, programme)}
     cuts = spans(results["open"][1].programmes)
     results |= {span.start: done(tasks.analyse_span, analysis, programme, span) for span in cuts}

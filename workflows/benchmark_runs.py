@@ -31,6 +31,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from indexer.store import Index, Video
+from indexer.store.corrections import MARKS
 from indexer.store.rows import videos_table
 from indexer.store.schema import BLOCKS, CROPS, LINES
 from indexer.store.shards import shard_path, write_shard
@@ -132,7 +133,7 @@ def large_index(folder, files):
         words = [pa.array(WORDS).take(chance.integers(len(WORDS), size=len(rows["path"]))) for _ in range(4)]
         rows["text"] = pc.binary_join_element_wise(*words, " ")
         rows["keywords"] = pc.utf8_split_whitespace(rows["text"])
-        rows["block_id"], rows["last_text"] = rows["line_id"], pa.nulls(len(rows["path"]))
+        rows |= {"block_id": rows["line_id"]} | dict.fromkeys(("last_text", *MARKS), pa.nulls(len(rows["path"])))
         for field in LINES:
             if field.name not in rows:
                 filler = chance.random(len(rows["path"]))

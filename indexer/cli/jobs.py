@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from indexer.cli import options
-from indexer.errors import printable
+from indexer.errors import counted, printable
 
 if TYPE_CHECKING:
     from indexer.jobs.history import PastRun
@@ -80,7 +80,7 @@ def ocr(as_json: bool, **given: Any) -> None:
 
     summary = read_stored(**given)
     if tried := summary.read + summary.unreadable:
-        text = f"Read {_count(tried, 'line')} with {summary.engine} in {_span(summary.seconds)}."
+        text = f"Read {counted(tried, 'line')} with {summary.engine} in {_span(summary.seconds)}."
     else:
         asked_for_all = given["everything"] or given["replace"]
         text = "No line was read." + " To read every line again, use --all." * (summary.ok and not asked_for_all)
@@ -119,7 +119,7 @@ def correct(as_json: bool, **given: Any) -> None:
     from indexer.jobs.correct import correct
 
     report = correct(**given)
-    done = f"{'Would make' if given['dry_run'] else 'Made'} {_count(len(report.changed), 'correction')}."
+    done = f"{'Would make' if given['dry_run'] else 'Made'} {counted(len(report.changed), 'correction')}."
     rest = _tally(
         {"refused": len(report.refused), "reformatted by the spreadsheet and left alone": len(report.retyped)}
     )
@@ -135,9 +135,9 @@ def _finish(result: Any, as_json: bool, lines: list[str], ok: bool) -> None:
 
 def _summary(summary: "Summary") -> list[str]:
     if summary.indexed:
-        done = f"{_count(summary.indexed, 'video')} ({_span(summary.video_seconds)}) in {_span(summary.seconds)}"
+        done = f"{counted(summary.indexed, 'video')} ({_span(summary.video_seconds)}) in {_span(summary.seconds)}"
         speed = f"{summary.video_seconds / summary.seconds:,.0f}x real time"
-        headline = f"Indexed {done}, {speed}: {_count(summary.lines, 'line')}."
+        headline = f"Indexed {done}, {speed}: {counted(summary.lines, 'line')}."
     else:
         headline = "Nothing was indexed." if summary.failed or summary.pending else "Nothing new to index."
     counts = {"failed": len(summary.failed), "failed again": summary.failed_again, "partial": len(summary.partial)}
@@ -151,7 +151,7 @@ def _rehearsal(summary: "Summary") -> list[str]:
     steps = [f"{action:8}{path}" for action, path in summary.planned]
     return [
         *steps,
-        f"A run would index {_count(to_index, 'file')}. Nothing was changed.",
+        f"A run would index {counted(to_index, 'file')}. Nothing was changed.",
         _tally(_bookkeeping(summary)),
         *_left_out(summary),
     ]
@@ -182,15 +182,15 @@ def _status(report: "Status") -> list[str]:
         "Index": str(report.index),
         **{f"Root {root.name}" if root.name else "Archive": _root(root) for root in report.roots},
         "Videos": _tally(report.videos).rstrip(".") or "none",
-        "Indexed": f"{report.hours:,.2f} hours, {_count(report.lines, 'line')}",
+        "Indexed": f"{report.hours:,.2f} hours, {counted(report.lines, 'line')}",
         "Last indexed": f"{report.last_indexed.astimezone():%Y-%m-%d %H:%M %Z}" if report.last_indexed else "never",
-        "Pending": _count(report.pending, "file") + _backlog(report) + " (indexer run)" * bool(report.pending),
-        "Unread": _count(report.unread, "line") + " (indexer ocr)" * bool(report.unread),
-        "Unreadable": _count(report.unreadable, "line"),
-        "Older settings": _count(report.outdated, "video") + " (indexer run --redo)" * bool(report.outdated),
+        "Pending": counted(report.pending, "file") + _backlog(report) + " (indexer run)" * bool(report.pending),
+        "Unread": counted(report.unread, "line") + " (indexer ocr)" * bool(report.unread),
+        "Unreadable": counted(report.unreadable, "line"),
+        "Older settings": counted(report.outdated, "video") + " (indexer run --redo)" * bool(report.outdated),
     }
     if report.redo_left:
-        rows["Left to redo"] = f"{_count(report.redo_left, 'video')} (indexer run --redo)"
+        rows["Left to redo"] = f"{counted(report.redo_left, 'video')} (indexer run --redo)"
     corrections = {
         "in force": report.corrections,
         "without a line": report.unplaced_corrections,
@@ -199,7 +199,7 @@ def _status(report: "Status") -> list[str]:
     if any(corrections.values()):
         rows["Corrections"] = _tally(corrections).rstrip(".")
     if report.backlog.retimed:
-        rows["Only new times"] = f"about {_count(report.backlog.retimed, 'file')} (indexer run --accept-times)"
+        rows["Only new times"] = f"about {counted(report.backlog.retimed, 'file')} (indexer run --accept-times)"
     runs = [f"{'' if n else 'Last runs':16}{_run(run)}" for n, run in enumerate(report.runs[::-1][:_RUNS_SHOWN])]
     problems = [
         f"{problem.status:9}{problem.path}: {problem.reason}{' (will be tried again)' * problem.retry}"
@@ -209,7 +209,7 @@ def _status(report: "Status") -> list[str]:
 
 
 def _root(root: "RootStatus") -> str:
-    return f"{root.place}, {_count(root.videos, 'video')}" + f" (not online: {root.offline})" * bool(root.offline)
+    return f"{root.place}, {counted(root.videos, 'video')}" + f" (not online: {root.offline})" * bool(root.offline)
 
 
 def _backlog(report: "Status") -> str:
@@ -225,7 +225,7 @@ def _backlog(report: "Status") -> str:
 
 def _run(run: "PastRun") -> str:
     began = f"{datetime.fromisoformat(run.started).astimezone():%Y-%m-%d %H:%M}"
-    did = f"{_span(run.video_seconds)} of video in {_span(run.seconds)} on {_count(run.workers, 'worker')}"
+    did = f"{_span(run.video_seconds)} of video in {_span(run.seconds)} on {counted(run.workers, 'worker')}"
     return f"{began}  {did}, {run.indexed:,} indexed{f', {run.failed:,} failed' * bool(run.failed)}: {run.ending}"
 
 
@@ -237,10 +237,6 @@ def _size(size: int) -> str:
 def _tally(counts: dict[str, int]) -> str:
     listed = ", ".join(f"{number:,} {name}" for name, number in counts.items() if number)
     return listed and f"{listed}."
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _span(seconds: float) -> str:

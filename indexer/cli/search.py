@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from indexer.cli import options
-from indexer.errors import printable
+from indexer.errors import counted, printable
 
 if TYPE_CHECKING:
     from indexer.search.misses import Miss
@@ -41,7 +41,6 @@ def search(words: tuple[str, ...], index: Path, exact: bool, limit: int, as_json
     OR in capitals takes either of two words: indexer search biden OR haley
     """
     from indexer.export.formats import as_jsonl
-    from indexer.search.catalogue import counted
     from indexer.search.misses import explain_miss
     from indexer.search.query import parse_filters, parse_query
     from indexer.search.searcher import Searcher
@@ -118,7 +117,6 @@ def _print_hits(rows: list[dict[str, Any]], closest: bool) -> None:
 def export(output: str, **given: Any) -> None:
     """Write the whole index, some videos or the hits of a query as tables, subtitles or annotations."""
     from indexer.export import exporting
-    from indexer.search.catalogue import counted
 
     with warnings.catch_warnings(record=True) as notices:
         warnings.simplefilter("always", UserWarning)

@@ -32,10 +32,10 @@ def work_through(
                     executor.submit(task)
                 if not executor.busy or (time.time() > deadline and not executor.slots):
                     break
+                executor.collect(timeout=0.2 * (committed > -math.inf))  # the workers begin before the first commit
                 if time.monotonic() - committed > COMMIT_SECONDS:
                     commit(False)
                     committed = time.monotonic()
-                executor.collect(timeout=0.2)
         except Exception:  # not a second Ctrl-C, which may have cut a change in half
             commit(True)
             raise

@@ -15,6 +15,7 @@ _MONTHS = (
     "sep sept september", "oct october okt", "nov november", "dec december dez",
 )
 # fmt: on
+_TOO_MANY_CELLS = "it has more cells than the header. Put quotes around text that holds the separator"
 _WORD = re.compile(r"[^\W\d]+")
 _TRUTHS = ({"true", "wahr", "vrai", "verdadero", "vero", "waar"}, {"false", "falsch", "faux", "falso", "onwaar"})
 ERROR_VALUE = re.compile(r"#[A-Z¿¡/0]+[?!]|#N/A|Err:\d{3}|#{3,}")
@@ -32,9 +33,13 @@ def rows_of(file: Path, required: Collection[str]) -> Iterator[tuple[int, dict[s
                     cells = [cell.strip() for cell in row]
                     if set(required) <= set(names := [cell.casefold() for cell in cells]):
                         header = names
+                        if twice := [name for name in required if names.count(name) > 1]:
+                            raise UsageError(f"{file}, row {number}: two columns are called {twice[0]}")
                     elif header and any(cells):
                         if any(cells[len(header) :]):
-                            raise UsageError(f"{file}, row {number}: it has more cells than the header")
+                            raise UsageError(f"{file}, row {number}: {_TOO_MANY_CELLS}")
+                        if any(delimiter in cell and cell.count("\n") > 1 for cell in cells):
+                            raise UsageError(f"{file}, row {number}: a quote is not closed, so rows run together")
                         yield number, dict(zip(header, cells, strict=False))
             if header:
                 return

@@ -20,13 +20,11 @@ from indexer.progress import Progress
 from indexer.remote import Location
 from indexer.settings import Analysis
 from indexer.store import Video
-from indexer.video.info import VideoInfo
+from indexer.video.info import SLOW_SHARE_BYTES_A_SECOND, VideoInfo
 
 if TYPE_CHECKING:
     from indexer.store.grouping import Grouped
 
-SLOW_SHARE_BYTES_A_SECOND = 5e6
-"""Probing a stream that has no index reads all of it, which must not look like a hang."""
 _PROBED = ("duration", "width", "height", "codec", "frame_rate", "timecode", "timecode_rate", "title", "recorded_at")
 
 

@@ -8,7 +8,7 @@ from functools import cache
 
 from indexer.archive.changes import Work
 from indexer.archive.roots import File
-from indexer.errors import Stopped
+from indexer.errors import Stopped, counted
 from indexer.executor import work_through
 from indexer.jobs.analysing import Analysing, Source, Videos
 from indexer.jobs.history import PastRun, note_run
@@ -19,6 +19,7 @@ from indexer.jobs.turns import Turns
 from indexer.jobs.unfinished import Begun, Unfinished
 from indexer.progress import Progress, say
 from indexer.settings import Settings
+from indexer.store.rows import warm_up
 from indexer.store.writer import Writer
 from indexer.versions import installation
 
@@ -35,7 +36,7 @@ def index_files(plan: Plan, settings: Settings, writer: Writer, started: float, 
         if plan.notice:
             say(plan.notice)
         if shown and (files := len(plan.work)):
-            say(f"Indexing {files:,} file{'s' * (files > 1)} ({size / 1e6:,.0f} MB) into {writer.folder}")
+            say(f"Indexing {counted(files, 'file')} ({size / 1e6:,.0f} MB) into {writer.folder}")
         tail = 0 if executor.slots < 2 or settings.time_limit else LAST_FILES_A_WORKER * executor.slots
         work = _in_order(plan.work, plan.begun, tail)
         names = [roots.name_of(item.file.path) for item in work]
@@ -53,6 +54,7 @@ def index_files(plan: Plan, settings: Settings, writer: Writer, started: float, 
             analysing = Analysing(videos, turns, unfinished, plan.analysis, progress, executor.cores)
 
             def commit(last: bool) -> None:
+                warm_up()
                 storing.commit(last)
                 record.workers, record.video_seconds = max(record.workers, executor.slots), analysing.video_seconds
                 _note(plan, record, started)

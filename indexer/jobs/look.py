@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from indexer.errors import IndexerError, UsageError, printable
+from indexer.errors import IndexerError, UsageError, counted, printable
 from indexer.export.files import check_free, write
 from indexer.export.formats import source_name
 from indexer.jobs.read import read_files, video_file
@@ -16,7 +16,6 @@ from indexer.pipeline.drawing import annotated, contact_sheet, thumbnail
 from indexer.pipeline.fates import fates_at
 from indexer.pipeline.finish import finish
 from indexer.pipeline.records import CHUNK_SECONDS, spans
-from indexer.search.catalogue import counted
 from indexer.settings import Settings, StrPath, load_settings
 from indexer.times import parse_time, precise_clock
 from indexer.video import Frame, probe, read_frames

@@ -25,7 +25,7 @@ from indexer.search.query import Filters, parse_filters
 from indexer.settings import Settings, StrPath, load_settings
 from indexer.store import Video, stored_path
 from indexer.store.grouping import with_blocks
-from indexer.store.rows import lines_table
+from indexer.store.rows import lines_table, warm_up
 
 if TYPE_CHECKING:
     import pandas
@@ -90,9 +90,8 @@ def read_files(
     ):
         videos = Videos(len(sources), sources.__getitem__, outcomes.__setitem__)
         turns, unfinished = Turns([""] * len(sources), settings.readers_of), Unfinished(Path(scratch))
-        work_through(
-            executor, Analysing(videos, turns, unfinished, settings.analysis, progress, executor.cores).next_task
-        )
+        analysing = Analysing(videos, turns, unfinished, settings.analysis, progress, executor.cores)
+        work_through(executor, analysing.next_task, lambda last: warm_up())
     return [_text(stored_path(name), files[n], outcomes[n], filters, whole_blocks) for n, name in enumerate(names)]
 
 

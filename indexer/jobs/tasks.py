@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from toolz import partition_all
+
 from indexer.archive.fingerprint import fingerprint
 from indexer.errors import IndexerError
 from indexer.executor import Executor, Pulse, start_executor
@@ -29,6 +31,8 @@ LONGEST_AT_ONCE_SECONDS = 600
 """The starting process hears of a longer video before it is analysed, even if it cannot be cut."""
 SMALL_OBJECT_BYTES = 16 << 20
 """Up to here, fetching all of an object takes less time than probing it by ranges."""
+CROPS_AT_ONCE = 12
+"""Few enough for a slow engine to be done before it is taken to hang."""
 
 Landmarks = Sequence[Sequence[Location]]
 """Some files of each root."""
@@ -132,13 +136,14 @@ def finish_video(pulse: Pulse, cuts: list[Span], texts: list[bytes], label: Labe
 
 
 def read_images(pulse: Pulse, analysis: Analysis, images: list[bytes]) -> list[Reading]:
-    from indexer.ocr import load_engine, read_crop
+    from indexer.ocr import load_engine, read_crops
     from indexer.ocr.crops import decode
     from indexer.ocr.look_alikes import settled
 
     engine, readings = load_engine(analysis.ocr, analysis.language), []
-    for image in images:
-        readings.append(Reading(*read_crop(engine, decode(image)), analysis.engine_name, engine_version(analysis)))
+    for batch in partition_all(CROPS_AT_ONCE, images):
+        read = read_crops(engine, list(map(decode, batch)))
+        readings += [Reading(*each, analysis.engine_name, engine_version(analysis)) for each in read]
         pulse()
     if analysis.ocr != "ppocr":
         return readings

@@ -89,9 +89,18 @@ class _Checked:
 
 def read_crop(engine: Engine, crop: Grey, other: Callable[[], Grey] | None = None) -> Reading:
     """Read one line. If that is unsure, read it again, wider and from the `other` crop if any, and keep the surer."""
-    [(text, confidence)] = engine.read([crop])
+    return _settled(engine, engine.read([crop])[0], other or crop.copy)
+
+
+def read_crops(engine: Engine, crops: Sequence[Grey]) -> list[Reading]:
+    """As `read_crop`, with all first readings in one call. Tesseract starts a process for each call."""
+    return [_settled(engine, first, crop.copy) for crop, first in zip(crops, engine.read(crops), strict=True)]
+
+
+def _settled(engine: Engine, first: tuple[str, float], other: Callable[[], Grey]) -> Reading:
+    text, confidence = first
     if DOUBTFUL < confidence < SURE:
-        wider = cv2.resize(other() if other else crop, None, fx=WIDER_TIMES, fy=1, interpolation=cv2.INTER_CUBIC)
+        wider = cv2.resize(other(), None, fx=WIDER_TIMES, fy=1, interpolation=cv2.INTER_CUBIC)
         readings = [(text, confidence), *engine.read([wider])]
         text, confidence = max(readings, key=lambda reading: reading[1] * bool(reading[0]))
     return Reading(text.strip(), confidence) if text.strip() and confidence > GUESS else Reading(None, None)

@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from indexer.errors import counted
 from indexer.search.columns import scalar, strings
 from indexer.search.query import Bound, Filters
 from indexer.store import Index
@@ -77,7 +78,3 @@ def with_timecodes(rows: pa.Table, clocks: Mapping[str, tuple[str | None, float 
             codes = pc.if_else(pc.not_equal(codes, scalar("")), codes, unknown)
         rows = rows.append_column(name, codes)
     return rows
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

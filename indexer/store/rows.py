@@ -20,6 +20,11 @@ FROM_TEXT = {"keywords": keywords, "script": script_of}
 Record = TypeVar("Record", Video, Correction)
 
 
+def warm_up() -> None:
+    """For a process that waits on its workers: Arrow's first array and first grouping each import a large library."""
+    pa.table({"": [0]}).group_by("", use_threads=False).aggregate([])
+
+
 def videos_table(videos: Sequence[Video]) -> pa.Table:
     return to_table({name: [getattr(video, name) for video in videos] for name in Video._fields}, VIDEOS)
 

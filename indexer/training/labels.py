@@ -1,7 +1,5 @@
 """A user's labels: a CSV file with one row for each appearance of a line."""
 
-import csv
-import io
 import re
 import unicodedata
 from collections import defaultdict
@@ -13,6 +11,7 @@ from rapidfuzz import fuzz
 
 from indexer.errors import UsageError
 from indexer.export.formats import unguarded
+from indexer.export.spreadsheets import rows_of
 from indexer.times import parse_time
 from indexer.vision.box import Box
 from indexer.words import keywords
@@ -37,33 +36,16 @@ class Label(NamedTuple):
 
 
 def read_labels(file: Path) -> list[Label]:
-    """Raises a UsageError that names the line and the value for anything that cannot be read with certainty."""
-    try:
-        content = file.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise UsageError(f"cannot read the labels {file}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise UsageError(f'{file} is not UTF-8: save it as "CSV UTF-8"') from error
-    for delimiter in ",;\t|":
-        reader = csv.reader(io.StringIO(content), delimiter=delimiter, skipinitialspace=True, strict=True)
-        header: list[str] = []
-        labels = []
+    """Raises a UsageError that names the row and the value for anything that cannot be read with certainty."""
+    labels = []
+    for number, cells in rows_of(file, REQUIRED):
         try:
-            for row in reader:
-                cells = [cell.strip() for cell in row]
-                names = [cell.casefold() for cell in cells]
-                if set(REQUIRED) <= set(names):
-                    header = names
-                elif header and any(cells):
-                    labels.append(_label(header, cells))
-        except (ValueError, csv.Error, UsageError) as error:
-            if header:
-                raise UsageError(f"{file}, line {reader.line_num}: {error}") from error
-        if header:
-            if not labels:
-                raise UsageError(f"{file} has no labels below its header")
-            return labels
-    raise UsageError(f"{file} needs a header with the columns {', '.join(REQUIRED)}")
+            labels.append(_label(defaultdict(str, cells)))
+        except (ValueError, UsageError) as error:
+            raise UsageError(f"{file}, row {number}: {error}") from error
+    if not labels:
+        raise UsageError(f"{file} has no labels below its header")
+    return labels
 
 
 def by_video(labels: Iterable[Label]) -> dict[str, list[Label]]:
@@ -87,13 +69,7 @@ def likeness(reading: str | None, text: str) -> float:
     return max(fuzz.ratio(a, b), 0.9 * fuzz.partial_ratio(a, b) * (min(len(a), len(b)) >= 4)) / 100
 
 
-def _label(header: list[str], cells: list[str]) -> Label:
-    if any(cells[len(header) :]):
-        raise ValueError("more cells than columns: put quotes around text that holds the separator")
-    for name in (*REQUIRED, *PLACE):
-        if header.count(name) > 1:
-            raise ValueError(f"two columns are called {name}")
-    row = defaultdict(str, zip(header, cells, strict=False))
+def _label(row: defaultdict[str, str]) -> Label:
     if row["line_id"]:  # an export, which keeps spreadsheets from taking a cell for a formula
         row["path"], row["text"] = unguarded(row["path"]), unguarded(row["text"])
     path = re.sub(r"\\(?!x[0-9a-f]{2})", "/", row["path"]).removeprefix("./")

@@ -16,6 +16,8 @@ IMAGE_EXTENSIONS = frozenset({".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", 
 MAX_VIDEO_PIXELS = 8192 * 4320
 MAX_IMAGE_PIXELS = 80_000_000
 
+SLOW_SHARE_BYTES_A_SECOND = 5e6
+"""Probing a stream that has no index reads all of it, which must not look like a hang."""
 PIECE_SECONDS = 0.512
 """A video is played in pieces of this length, which is 24 packets of AAC. It starts when one has been converted."""
 

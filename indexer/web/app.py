@@ -8,8 +8,7 @@ from flask import Flask, Response, render_template, request
 from werkzeug.exceptions import HTTPException
 
 from indexer.block import KINDS
-from indexer.errors import IndexerError, UsageError
-from indexer.search.catalogue import counted
+from indexer.errors import IndexerError, UsageError, counted
 from indexer.search.searcher import Searcher
 from indexer.times import clock
 from indexer.web.asked import address

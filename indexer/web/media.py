@@ -13,13 +13,11 @@ from flask import Flask, Response, abort, request
 from indexer.failure import Failure
 from indexer.remote import Location, paced, pinned
 from indexer.times import timecode_at
-from indexer.video.info import PIECE_SECONDS, VideoInfo
+from indexer.video.info import PIECE_SECONDS, SLOW_SHARE_BYTES_A_SECOND, VideoInfo
 from indexer.web import asked, decoders
 from indexer.web.courses import Course, Wanted, around, shares_of
 from indexer.web.library import Library
 
-SLOW_SHARE_BYTES_A_SECOND = 10e6
-"""A file that cannot be sought is read from its start, and is given time for that."""
 _LAST_MOMENT_SECONDS = 0.002
 
 
