@@ -76,10 +76,17 @@ def _seconds(quick: str, text: str) -> bool:
 def _read_wide(crop: Grey, plain: tuple[str, float], narrow_figures: str) -> tuple[str, float]:
     """The script reader's reading, unless PP-OCR's `plain` one is the more credible."""
     known, chances, evidence = _view(crop, WIDE)
-    if figures(chances) != narrow_figures and evidence > PROOF_NATS:  # no lexicon would catch a wrong number
-        third = _view(crop, WIDEST)
-        known, chances, evidence = third if figures(third[1]) == narrow_figures else (known, chances, evidence)
-    (text, confidence), mixed = plain, mixed_line(known, chances)
+    line = _more_credible(plain, mixed_line(known, chances), evidence)
+    # No lexicon would catch a wrong number.
+    if line[0] not in ("", plain[0]) and figures(chances) != narrow_figures and evidence > PROOF_NATS:
+        known, chances, evidence = _view(crop, WIDEST)
+        if figures(chances) == narrow_figures:
+            return _more_credible(plain, mixed_line(known, chances), evidence)
+    return line
+
+
+def _more_credible(plain: tuple[str, float], mixed: tuple[str, float] | None, evidence: float) -> tuple[str, float]:
+    text, confidence = plain
     if mixed is None:
         return plain
     if mixed[1] + HEAD_START > confidence * bool(text) or (evidence > PROOF_NATS and (mixed[0] or confidence < SURE)):
