@@ -119,15 +119,17 @@ class OnDask:
         unsent, self._unsent = sorted(self._unsent, key=lambda task: task.rank), []
         for name, group in groupby(unsent, lambda task: task.function.__name__):
             tasks = list(group)
-            # As plain bytes, a call passes a scheduler that lacks indexer, and fails openly on a worker that does.
             calls = [
-                pickle.dumps(partial(_perform, self._packed, task.function, task.arguments, task.grace, task.expires))
+                partial(_perform, self._packed, task.function, task.arguments, task.grace, task.expires)
                 for task in tasks
             ]
+            # As plain bytes, a call passes a scheduler that lacks indexer, and fails openly on a worker that does.
+            # Dask hashes a bytearray as it is, but bytes by their repr.
+            packed = [bytearray(pickle.dumps(call)) for call in calls]
             keys = [f"{name}-{uuid.uuid4().hex}" for _ in tasks]
             with self._connected():
                 futures = self._client.map(
-                    compose(operator.call, pickle.loads), calls, key=keys, priority=-tasks[0].rank, fifo_timeout="0s"
+                    compose(operator.call, pickle.loads), packed, key=keys, priority=-tasks[0].rank, fifo_timeout="0s"
                 )
                 for future in futures:
                     future.add_done_callback(self._done.put)

@@ -6,13 +6,14 @@ from itertools import repeat
 from typing import Any, TypeVar
 
 import pyarrow as pa
+from toolz import partition_all
 
 from indexer.line import Line
 from indexer.scripts import script_of
 from indexer.store.schema import CROPS, LINES, VIDEOS, Correction, Video
 from indexer.words import keywords
 
-_SAMPLE_ROWS = 64
+_SAMPLE_ROWS = _CROPS_AN_ARRAY = 64
 LINE_COLUMNS = [field.name for field in fields(Line) if field.name != "image"]
 FROM_TEXT = {"keywords": keywords, "script": script_of}
 """The columns of `lines` that follow from `text`."""
@@ -59,8 +60,11 @@ def lines_table(video_id: str, path: str, lines: Sequence[Line]) -> pa.Table:
 
 
 def crops_table(rows: pa.Table, images: Sequence[bytes]) -> pa.Table:
-    """`rows` are the images' lines. Arrow cuts the images into several arrays where one would pass 2 GiB."""
-    return pa.Table.from_arrays([rows["line_id"], rows["video_id"], pa.array(images, pa.binary())], schema=CROPS)
+    """`rows` are the images' lines. Small arrays stay below Arrow's 2 GiB, and need no copying as they grow."""
+    arrays = (pa.array(batch, pa.binary()) for batch in partition_all(_CROPS_AN_ARRAY, images))
+    return pa.Table.from_arrays(
+        [rows["line_id"], rows["video_id"], pa.chunked_array(arrays, pa.binary())], schema=CROPS
+    )
 
 
 def from_text(texts: Sequence[str | None]) -> dict[str, list[Any]]:
