@@ -48,6 +48,6 @@ engine = together(
 def tune(config_file: str | None) -> None:
     """Savings at start-up and exit that only the owner of the whole process may make."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's import would start a spinning thread for each core
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000, 50)
     if not config_file:  # a configured cluster class may count on the last collection to delete its files
         atexit.register(gc.freeze)

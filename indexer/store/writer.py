@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from itertools import chain, count, groupby
@@ -180,9 +181,7 @@ class Writer:
         manifest = replace(self.manifest, commit=self.manifest.commit + 1)
         try:
             with transaction(self.folder) as staging:
-                for (table, number), rows in self._new_shards():
-                    with durable(shard_path(staging, table, number)) as file:
-                        write_shard(table, rows, file)
+                _write_shards(staging, self._new_shards())
                 with durable(staging / MANIFEST) as file:
                     file.write(json.dumps(asdict(manifest), indent=2).encode() + b"\n")
         except OSError as error:
@@ -254,6 +253,21 @@ class Writer:
         for table, amount in ("lines", "lines"), ("crops", "crop_bytes"):
             for number, neighbours in groupby(videos, attrgetter(f"{table}_shard")):
                 self._fill[table, number] += sign * sum(map(attrgetter(amount), neighbours))
+
+
+def _write_shards(staging: Path, shards: Iterator[tuple[Shard, pa.Table]]) -> None:
+    """Each is written while the next is made."""
+
+    def write(shard: Shard, rows: pa.Table) -> None:
+        with durable(shard_path(staging, *shard)) as file:
+            write_shard(shard[0], rows, file)
+
+    with ThreadPoolExecutor(1) as thread:
+        writing = thread.submit(lambda: None)
+        for shard, rows in shards:
+            writing.result()
+            writing = thread.submit(write, shard, rows)
+        writing.result()
 
 
 def _is_unreadable(reading: Reading) -> bool:
