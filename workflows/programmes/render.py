@@ -177,7 +177,8 @@ def render(writer: Writer, shots: list[np.ndarray], schedule: list[tuple], outpu
 @click.option("--seed", default=0, show_default=True)
 def main(pictures: Path, fonts: Path, output: Path, seed: int) -> None:
     cv2.setNumThreads(1)
-    shots = [cv2.imread(str(path), cv2.IMREAD_COLOR_RGB) for path in sorted(pictures.iterdir())]
+    files = filter(cv2.haveImageReader, map(str, sorted(pictures.iterdir())))
+    shots = [cv2.imread(file, cv2.IMREAD_COLOR_RGB) for file in files]
     render(Writer(Random(seed), sorted(fonts.rglob("*.[ot]tf"))), shots, SCHEDULE, output)
 
 

@@ -115,7 +115,7 @@ def encode(
             stream.metadata["timecode"] = timecode
         for n, frame in enumerate(frames):
             if n == 0:
-                stream.height, stream.width, _ = frame.shape
+                stream.codec_context.height, stream.codec_context.width, _ = frame.shape
             output.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")))
         output.mux(stream.encode())
 
