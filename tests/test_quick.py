@@ -5,6 +5,7 @@ import pytest
 from test_read_scripts import CJK, SANS, crop_of
 
 from indexer.ocr import cascade, load_engine, ppocr, read_crop
+from indexer.ocr.characters import alphabet, characters, words
 from indexer.ocr.quick import Word, _doubts, quick_words
 
 
@@ -31,24 +32,37 @@ def test_other_scripts_look_alikes_and_lone_signs_are_handed_on_whole(text, font
 
 def test_only_the_word_in_doubt_is_read_again(handed_on):
     crop = crop_of(text := "The northern harbour reopens on Monday")
-    words = quick_words(crop)
-    words[2] = words[2]._replace(text="harhour", doubt=0.5)
-    assert cascade._read(crop, words)[0] == text
+    quick = quick_words(crop)
+    quick[2] = quick[2]._replace(text="harhour", doubt=0.5)
+    assert cascade._read(crop, quick)[0] == text
     assert handed_on == [pytest.approx(crop.shape[1] / 5, rel=0.2)]
 
 
 @pytest.mark.parametrize(
-    ("thorough", "quick", "kept"),
+    ("thorough", "quick", "doubt", "kept"),
     [
-        ("Enjoyed contibution", Word("contribution", 0.4, 0, 1), "Enjoyed contribution"),
-        ("Enjoyed contibution", Word("contribution", 0.9, 0, 1), "Enjoyed contibution"),
-        ("Storm warning", Word("warming", 0.3, 0, 1), "Storm warning"),
-        ("Gate A12", Word("All", 0.3, 0, 1), "Gate A12"),
+        ("Enjoyed contibution", "contribution", 0.4, "Enjoyed contribution"),
+        ("Enjoyed contibution", "contribution", 0.9, "Enjoyed contibution"),
+        ("Storm warning", "warming", 0.3, "Storm warning"),
+        ("Gate A12", "All", 0.3, "Gate A12"),
+        ("Wll all of it", "all of it", 0.1, "Wll all of it"),
+        ("Rowaway now", "Row away now", 0.9, "Row away now"),
+        ("Richardson", "Richard son", 0.3, "Richardson"),
     ],
 )
-def test_an_unknown_word_gives_way_to_a_known_one_that_the_quick_reader_saw(monkeypatch, thorough, quick, kept):
+def test_an_unknown_word_gives_way_to_known_ones_that_the_quick_reader_saw(monkeypatch, thorough, quick, doubt, kept):
     monkeypatch.setattr(ppocr, "read", lambda *_: (thorough, 0.95))
-    assert cascade._thoroughly(None, [quick])[0] == kept
+    assert cascade._thoroughly(None, [Word(text, doubt, 0, 1) for text in quick.split()])[0] == kept
+
+
+@pytest.mark.parametrize(
+    ("seen", "chance", "read"), [("fnal", 0.2, "final"), ("fnal", 0.01, "fnal"), ("pant", 0.2, "pant")]
+)
+def test_a_letter_that_ppocr_nearly_saw_completes_an_unknown_word(seen, chance, read):
+    logits = np.full((2 * len(seen), len(alphabet())), -20, np.float32)
+    logits[1::2, 0] = logits[np.arange(0, len(logits), 2), [alphabet().index(letter) for letter in seen]] = 0
+    logits[1:4:2, alphabet().index("i")] = np.log(chance)
+    assert [word.text for word in words(characters(logits))] == [read]
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from statistics import fmean
 
 from rapidfuzz.distance import Levenshtein
@@ -85,13 +85,17 @@ def _is_known(text: str) -> bool:
 
 
 def _thoroughly(crop: Grey, words: list[Word]) -> Line:
-    """PP-OCR's reading. It drops a letter now and then, so an unknown word gives way to a like one of the `words`."""
+    """PP-OCR's reading. It drops a letter or a space now and then, which the quick reader's `words` may have."""
     text, confidence = ppocr.read(crop, " ".join(word.text for word in words))
-    known = [word.text for word in words if word.doubt < SECOND_OPINION_DOUBT_LETTERS and _is_known(word.text)]
+    own = text.split(" ")
+    others = [word for word in words if word.text not in own and _is_known(word.text)]
+    pairs = {a.text + b.text: f"{a.text} {b.text}" for a, b in pairwise(words) if a in others and b in others}
 
-    def better(own: str) -> str:
-        most = int(SECOND_OPINION_EDITS_A_LETTER * (len(own) + 1))
-        alike = (other for other in known if Levenshtein.distance(own, other, score_cutoff=most) <= most)
-        return own if _is_known(own) or not own.isascii() or any(map(str.isdigit, own)) else next(alike, own)
+    def better(word: str) -> str:
+        if _is_known(word) or not word.isascii() or any(map(str.isdigit, word)):
+            return word
+        most = int(SECOND_OPINION_EDITS_A_LETTER * (len(word) + 1))
+        sure = (other.text for other in others if other.doubt < SECOND_OPINION_DOUBT_LETTERS)
+        return next((other for other in sure if Levenshtein.distance(word, other) <= most), pairs.get(word, word))
 
-    return " ".join(map(better, text.split(" "))), confidence
+    return " ".join(map(better, own)), confidence

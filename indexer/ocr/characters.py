@@ -19,8 +19,8 @@ from indexer.vision.nets import load_net
 
 WEAK_WORD, DOUBTFUL = 0.8, 0.9
 """A line with a word below the first confidence is no surer than the second, however sure the rest is."""
-RIVAL_ODDS, SPACE_ODDS, SHORTEST_RESPELT_LETTERS = 0.02, 0.01, 4
-"""How likely a rival or a space must be beside what was read. A shorter word is too easily turned into another."""
+RIVAL_ODDS, SPACE_ODDS, DROPPED_ODDS, SHORTEST_RESPELT_LETTERS = 0.02, 0.01, 0.05, 4
+"""How likely a rival, a space or a letter must be beside what was read. A shorter word too easily turns into another."""
 COMMON_NATS, COMMONEST_NATS = 11.5, 7.0
 """Two words may have been run together if both are within the first rarity and one the second. Names seldom are."""
 _BLANK, _SPACE = 0, -1
@@ -35,6 +35,8 @@ class Character(NamedTuple):
     """The next likeliest character, if it stands a chance."""
     apart: bool = False
     """Whether a space before it stands a chance."""
+    dropped: str = ""
+    """A letter before it that stands a chance."""
 
 
 class Word(NamedTuple):
@@ -64,7 +66,25 @@ def characters(logits: Array) -> list[Character]:
     rivals = [signs[n] * bool(row[n] > RIVAL_ODDS) for row, n in zip(odds, odds.argmax(axis=1), strict=True)]
     spaces = logits[:, _SPACE] - logits[np.arange(len(best)), best] > math.log(SPACE_ODDS)
     apart = [bool(spaces[before : step + 1].any()) for before, step in pairwise([0, *steps])]
-    return list(map(Character, [signs[n] for n in best[steps]], chances.tolist(), steps.tolist(), rivals, apart))
+    texts, dropped = [signs[n] for n in best[steps]], _dropped(logits, best, steps)
+    return list(map(Character, texts, chances.tolist(), steps.tolist(), rivals, apart, dropped))
+
+
+def _dropped(logits: Array, best: Array, steps: Array) -> list[str]:
+    """Before each of the `steps`, the likeliest small letter that lost to a blank or a neighbour, as in a ligature."""
+    letters = _small_letters()
+    odds = logits[:, letters] - logits[np.arange(len(best)), best, None]
+    found = []
+    for before, step in pairwise([0, *steps]):
+        between = odds[before : step + 1].max(axis=0)
+        between[(letters == best[before]) | (letters == best[step])] = -np.inf
+        found.append(string.ascii_lowercase[between.argmax()] * bool(between.max() > math.log(DROPPED_ODDS)))
+    return found
+
+
+@cache
+def _small_letters() -> Array:
+    return np.array([alphabet().index(letter) for letter in string.ascii_lowercase])
 
 
 def words(line: Sequence[Character]) -> list[Word]:
@@ -105,12 +125,17 @@ def _wide_gaps(best: Array) -> list[tuple[int, int]]:
 
 
 def _known_words(word: Sequence[Character]) -> list[str]:
-    """A Latin word that is in no list becomes known ones, if a letter's rival or a doubtful space makes it so."""
+    """A Latin word that is in no list becomes known ones, if a rival, a dropped letter or a space makes it so."""
     text = "".join(character.text for character in word)
     letters = [n for n, character in enumerate(word) if character.text.isalpha() and character.text < "\u0250"]
-    respelt = [text[:n] + word[n].rival + text[n + 1 :] for n in letters if word[n].rival.isalpha()]
-    parted = [[text[:n], text[n:]] for n in letters[1:] if word[n].apart]
-    if not (respelt or parted) or len(letters) < SHORTEST_RESPELT_LETTERS or word_rarity(text) < math.inf:
+    respelt = [text[:n] + word[n].dropped + text[n:] for n in letters[1:] if word[n].dropped]
+    parted = []
+    if len(letters) >= SHORTEST_RESPELT_LETTERS:
+        respelt += [text[:n] + word[n].rival + text[n + 1 :] for n in letters if word[n].rival.isalpha()]
+        parted = [[text[:n], text[n:]] for n in letters[1:] if word[n].apart]
+    elif len(letters) + 1 < SHORTEST_RESPELT_LETTERS:
+        return [text]
+    if not (respelt or parted) or word_rarity(text) < math.inf:
         return [text]
     parted = [
         way
