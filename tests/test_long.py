@@ -93,7 +93,7 @@ def test_finished_chunks_outlast_a_stop_and_a_kill(long, unbroken, archive, inde
 
 
 def test_crops_that_pile_up_are_committed_before_their_time(archive, index, add, monkeypatch):
-    for name in ("a.mp4", "b.mp4"):
+    for name in ("a.mp4", "b.mp4", "c.mp4"):
         add(name, "market")
     monkeypatch.setattr("indexer.jobs.storing.MOST_WAITING_BYTES", 1)
     monkeypatch.setattr("indexer.executor.loop.COMMIT_SECONDS", 10**9)

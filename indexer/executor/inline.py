@@ -9,6 +9,7 @@ from indexer.failure import failure_of
 
 class Inline:
     slots = cores = 1
+    has_results = False
 
     def __init__(self, prepare: Callable[[Pulse], None]) -> None:
         prepare(lambda: None)

@@ -36,6 +36,8 @@ def work_through(
                 if time.monotonic() - committed > COMMIT_SECONDS:
                     commit(False)
                     committed = time.monotonic()
+            if received and executor.has_results:  # they came during a commit
+                executor.collect(timeout=0)
         except Exception:  # not a second Ctrl-C, which may have cut a change in half
             commit(True)
             raise

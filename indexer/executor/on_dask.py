@@ -71,6 +71,10 @@ class OnDask:
         return bool(self._running or self._unsent)
 
     @property
+    def has_results(self) -> bool:
+        return not self._done.empty()
+
+    @property
     def has_room(self) -> bool:
         """Enough tasks wait that no worker idles between two, and no more."""
         out = len(self._running) + len(self._unsent)

@@ -20,7 +20,7 @@ from indexer.vision.nets import load_net
 WEAK_WORD, DOUBTFUL = 0.8, 0.9
 """A line with a word below the first confidence is no surer than the second, however sure the rest is."""
 RIVAL_ODDS, SPACE_ODDS, DROPPED_ODDS, SHORTEST_RESPELT_LETTERS = 0.02, 0.01, 0.05, 4
-"""How likely a rival, a space or a letter must be beside what was read. A shorter word too easily turns into another."""
+"""How likely a rival, space or letter must be beside what was read. A shorter word too easily turns into another."""
 COMMON_NATS, COMMONEST_NATS = 11.5, 7.0
 """Two words may have been run together if both are within the first rarity and one the second. Names seldom are."""
 _BLANK, _SPACE = 0, -1

@@ -7,7 +7,7 @@ from rapidfuzz.distance import Levenshtein
 
 from indexer.arrays import Array
 from indexer.ocr.characters import Character, Word, confidence_of, is_han, words
-from indexer.ocr.glyphs import GLYPHS, HAN, UNKNOWN
+from indexer.ocr.glyphs import ACCENTS, GLYPHS, HAN, UNKNOWN
 
 LEGIBLE, LEGIBLE_ALONE = 0.76, 0.86
 """Below these confidences a line, or a line of one word, is more often a pattern than text, unless both nets agree."""
@@ -15,6 +15,7 @@ SCRAP, SCRAP_LETTERS = 0.76, 3
 """A word at the end of a line may be no word at all if it is less sure than this, and no longer."""
 MISSED_SPACE = 0.9
 """PP-OCR runs tight words together. A space is put in where the script reader finds one this likely."""
+SEEN_ACCENT = 0.8
 MARGIN_COLUMNS, MOST_COLUMNS_A_LETTER = 24, 18
 """A few letters out of a longer line than these allow are a pattern, or look-alikes in another script."""
 
@@ -22,7 +23,7 @@ MARGIN_COLUMNS, MOST_COLUMNS_A_LETTER = 24, 18
 def plain_line(known: list[Character], chances: Array) -> tuple[str, float]:
     """The text and confidence of PP-OCR's characters. `chances` are the script reader's, (columns, glyphs)."""
     seen = _likeliest_path(chances)
-    line = words(_with_spaces(known, seen))
+    line = words(_with_spaces([_accented(character, chances) for character in known], seen))
     if not line:
         return "", 0.0
     confidence, glyphs = confidence_of(line), "".join(glyph for glyph, _ in seen)
@@ -52,6 +53,16 @@ def _likeliest_path(chances: Array) -> list[tuple[str, float]]:
     starts = np.flatnonzero(np.diff(best, prepend=-1) != 0)
     peaks = np.maximum.reduceat(chances.max(axis=1), starts)
     return [(GLYPHS[n], peak) for n, peak in zip(best[starts].tolist(), peaks.tolist(), strict=True) if n]
+
+
+def _accented(character: Character, chances: Array) -> Character:
+    """Where PP-OCR wavers over an accent that the script reader sees, the accent is there."""
+    plain, marked = sorted([character.text, character.rival])
+    accent = unicodedata.normalize("NFD", marked).removeprefix(plain)
+    if not plain or len(accent) != 1 or accent not in ACCENTS:
+        return character
+    near = chances[max(0, 2 * character.step - 1) : 2 * character.step + 4, GLYPHS.index(accent)]
+    return character._replace(text=marked, rival="") if near.max() > SEEN_ACCENT else character
 
 
 def _with_spaces(known: list[Character], seen: list[tuple[str, float]]) -> list[Character]:

@@ -65,7 +65,8 @@ def spelling(piece: Piece) -> str:
 
 
 def _read_alike(a: Piece, b: Piece) -> bool:
-    if a.ending is Ending.ALTERED and (_is_faint(a, b) or not (_is_certain(a) and _is_certain(b))):
+    settled = _is_certain(a) and _is_certain(b) and (len(spelling(a)) == len(spelling(b)) or not _is_faint(a, b))
+    if a.ending is Ending.ALTERED and not settled:
         return True
     if not a.text or not b.text:
         return False
@@ -76,7 +77,7 @@ def _read_alike(a: Piece, b: Piece) -> bool:
         ends = whole[: len(part)], whole[-len(part) :]
         if not part[-1].isdigit() and max(fuzz.ratio(part, end) for end in ends) >= EFFECT_PERCENT:
             return True
-    if a.ending in (Ending.CHANGED, Ending.ALTERED) and not _is_faint(a, b):
+    if a.ending in (Ending.CHANGED, Ending.ALTERED) and (settled or not _is_faint(a, b)):
         return spelling(a) == spelling(b)
     if part == whole or not _in_doubt(a, b):
         return part == whole
