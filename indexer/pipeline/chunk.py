@@ -37,8 +37,8 @@ SHARED_ENTRY_SECONDS = 0.6
 SETTLING_CONFIDENCE = 0.85
 """Nearly all that the verifier doubts and an engine reads this well is text, and nearly all the rest is not."""
 BOX_MARGIN_HEIGHTS = (0.05, 0.08)
-MOST_THREADS = 6
-"""More would decode faster than one core can follow the text."""
+MOST_THREADS, AHEAD_PIXELS = 14, 50_000_000
+"""A decoder works ahead by a frame for each thread. Tracking comes in bursts, so even two cores need many."""
 
 
 def warm_up(analysis: Analysis) -> None:
@@ -60,9 +60,10 @@ def analyse_chunk(
     If something raises, the chunk has the lines that were finished by then, and says what is left out.
     """
     warm_up(analysis)
-    chunk = _analysed(path, span, analysis, pulse, threads=1 if cores == 1 else min(cores + 1, MOST_THREADS))
+    threads = min(MOST_THREADS, 1 + AHEAD_PIXELS // (span.info.width * span.info.height)) if cores > 1 else 1
+    chunk = _analysed(path, span, analysis, pulse, threads)
     # One thread conceals damage the same way every time, so the rows do not depend on the spare cores.
-    return _analysed(path, span, analysis, pulse, threads=1) if cores > 1 and chunk.failures else chunk
+    return _analysed(path, span, analysis, pulse, threads=1) if threads > 1 and chunk.failures else chunk
 
 
 def _analysed(path: Location, span: Span, analysis: Analysis, pulse: Callable[[], None], threads: int) -> Chunk:
