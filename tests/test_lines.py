@@ -1,6 +1,7 @@
 """Still text: every line once, whole, at its time."""
 
 import csv
+import gc
 import json
 
 import cv2
@@ -14,6 +15,7 @@ from seeing import assert_timed, lines_of, result_of, system_font, texts
 import indexer
 from indexer.ocr.crops import decode
 from indexer.search import export, search
+from indexer.video.frame import Frame
 
 BACKDROP = scenery()
 NAME = "Margaret Okafor"
@@ -258,3 +260,16 @@ def test_text_on_both_sides_of_a_change_of_size(tmp_path):
     ]
     (tmp_path / "a.ts").write_bytes(b"".join(parts))
     assert_timed(lines_of(tmp_path / "a.ts"), [("Small picture", 0, 2), ("Large picture", 2, 4)], within=0.2)
+
+
+def test_no_frame_is_left_for_the_garbage_collector(tmp_path):
+    """One frame keeps all of its decoder's buffers alive, and a worker seldom collects."""
+    path = encode(tmp_path / "a.mp4", lambda time: draw(scenery(), "Harbour master", (40, 280), 28), 2)
+    gc.collect()
+    gc.disable()
+    try:
+        before = sum(type(each) is Frame for each in gc.get_objects())
+        assert lines_of(path)
+        assert sum(type(each) is Frame for each in gc.get_objects()) == before
+    finally:
+        gc.enable()

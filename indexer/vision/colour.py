@@ -4,8 +4,9 @@ Such a line is followed by a second tracker, in pictures that show that colour d
 some stretch of a frame has far more fine detail in its colours than in its greys, which scenery seldom has.
 """
 
+import weakref
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import cv2
 import numpy as np
@@ -38,7 +39,7 @@ class GreyAndColour:
 
     def __init__(self, localize: Localizer, frame_height: int) -> None:
         self._localize, self._frame_height = localize, frame_height
-        self._grey, self._colour = Tracker(localize, frame_height), Tracker(self._in_colour, frame_height)
+        self._grey, self._colour = Tracker(localize, frame_height), self._colour_tracker()
         self._tint: Tint = (0, 0)
         self._band: Box | None = None
         self._frame: Frame
@@ -55,7 +56,7 @@ class GreyAndColour:
             self._checked = sample.tick // CHECK_SAMPLES
             if not due or not (found := colour_detail(sample.frame)):
                 return sightings
-            (self._tint, self._band), self._colour = found, Tracker(self._in_colour, self._frame_height)
+            (self._tint, self._band), self._colour = found, self._colour_tracker()
         return sightings + self._colour.step(self._tinted(sample))
 
     def step_crawls(self, sample: Sample) -> list[Sighting]:
@@ -69,6 +70,10 @@ class GreyAndColour:
 
     def end_crawls(self, time: float) -> list[Sighting]:
         return self._grey.end_crawls(time) + self._colour.end_crawls(time)
+
+    def _colour_tracker(self) -> Tracker:
+        # A cycle would keep the last frame, and with it all of the decoder's buffers, until a full collection.
+        return Tracker(partial(GreyAndColour._in_colour, weakref.proxy(self)), self._frame_height)
 
     def _tinted(self, sample: Sample) -> Sample:
         return replace(sample, frames=[_Tinted(frame, self._tint) for frame in sample.frames])
