@@ -1,5 +1,7 @@
 """The OCR hook and the default engine."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from clips import draw
@@ -9,6 +11,7 @@ from hypothesis import strategies as st
 from indexer.errors import IndexerError, UsageError
 from indexer.ocr import load_engine, read_crop, read_crops
 from indexer.ocr.crops import decode, encode
+from indexer.ocr.hook import Reading
 
 CROP = draw(np.full((36, 220), 40, np.uint8), "Harbour 24", (8, 0))
 
@@ -61,3 +64,12 @@ def test_many_crops_get_their_first_reading_in_one_call():
 def test_an_engine_that_cannot_be_had_is_named(name, error):
     with pytest.raises(error, match=name):
         load_engine(name)
+
+
+@pytest.mark.parametrize(("earlier", "calls"), [([0.9], 2), ([0.9, 0.99], 2), ([0.9, 0.9], 1)])
+def test_a_line_that_has_twice_stayed_unsure_is_read_once(earlier, calls):
+    asked = []
+    engine = SimpleNamespace(read=lambda crops: asked.append(crops) or [("coast.exarnple", 0.9)])
+    before = [Reading("coast.example", confidence) for confidence in earlier] + [Reading("Storm", 0.8)]
+    assert read_crop(engine, np.zeros((30, 200), np.uint8), earlier=before).text == "coast.exarnple"
+    assert len(asked) == calls

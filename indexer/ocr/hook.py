@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import cv2
+from rapidfuzz import fuzz
 
 from indexer.arrays import Grey
 from indexer.errors import EngineError, IndexerError, UsageError
@@ -17,6 +18,7 @@ from indexer.errors import EngineError, IndexerError, UsageError
 GUESS, DOUBTFUL, SURE = 0.5, 0.7, 0.96
 """Confidences. A guess is not stored; only between the other two is a second reading worth its cost."""
 WIDER_TIMES = 1.3
+VAIN_TRIES, ALIKE_PERCENT = 2, 65
 
 
 class Engine(Protocol):
@@ -87,19 +89,27 @@ class _Checked:
         return EngineError(f"the OCR engine {self._name} gave {reprlib.repr(value)} in place of {expected}")
 
 
-def read_crop(engine: Engine, crop: Grey, other: Callable[[], Grey] | None = None) -> Reading:
-    """Read one line. If that is unsure, read it again, wider and from the `other` crop if any, and keep the surer."""
-    return _settled(engine, engine.read([crop])[0], other or crop.copy)
+def read_crop(
+    engine: Engine, crop: Grey, other: Callable[[], Grey] | None = None, earlier: Sequence[Reading] = ()
+) -> Reading:
+    """Read one line. If that is unsure, read it again, wider and from the `other` crop if any, and keep the surer.
+
+    There is no second reading of a line like several `earlier` ones that stayed unsure, as a watermark's do.
+    """
+    return _settled(engine, engine.read([crop])[0], other or crop.copy, earlier)
 
 
 def read_crops(engine: Engine, crops: Sequence[Grey]) -> list[Reading]:
     """As `read_crop`, with all first readings in one call. Tesseract starts a process for each call."""
-    return [_settled(engine, first, crop.copy) for crop, first in zip(crops, engine.read(crops), strict=True)]
+    return [_settled(engine, first, crop.copy, ()) for crop, first in zip(crops, engine.read(crops), strict=True)]
 
 
-def _settled(engine: Engine, first: tuple[str, float], other: Callable[[], Grey]) -> Reading:
+def _settled(
+    engine: Engine, first: tuple[str, float], other: Callable[[], Grey], earlier: Sequence[Reading]
+) -> Reading:
     text, confidence = first
-    if DOUBTFUL < confidence < SURE:
+    unsure = (each.text for each in earlier if each.text and (each.confidence or 1) < SURE)
+    if DOUBTFUL < confidence < SURE and sum(fuzz.ratio(text, each) > ALIKE_PERCENT for each in unsure) < VAIN_TRIES:
         wider = cv2.resize(other(), None, fx=WIDER_TIMES, fy=1, interpolation=cv2.INTER_CUBIC)
         readings = [(text, confidence), *engine.read([wider])]
         text, confidence = max(readings, key=lambda reading: reading[1] * bool(reading[0]))

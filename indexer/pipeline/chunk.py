@@ -10,7 +10,7 @@ from indexer.arrays import Grey
 from indexer.errors import EngineError, UsageError
 from indexer.failure import Failure, failure_of
 from indexer.line import BOX_AFTER_SECONDS
-from indexer.ocr import crops, load_engine, read_crop
+from indexer.ocr import crops, hook, load_engine, read_crop
 from indexer.pipeline.records import Chunk, Piece, Span, left_out
 from indexer.pipeline.stopwatch import Stopwatch
 from indexer.pipeline.ticks import worth_reading
@@ -36,6 +36,7 @@ SHARED_ENTRY_SECONDS = 0.6
 """An item that enters this close to a boundary is kept by both chunks, lest each take it for the other's."""
 SETTLING_CONFIDENCE = 0.85
 """Nearly all that the verifier doubts and an engine reads this well is text, and nearly all the rest is not."""
+RECENT_PIECES = 30
 BOX_MARGIN_HEIGHTS = (0.05, 0.08)
 MOST_THREADS, AHEAD_PIXELS = 14, 50_000_000
 """A decoder works ahead by a frame for each thread. Tracking comes in bursts, so even two cores need many."""
@@ -85,6 +86,8 @@ def _analysed(path: Location, span: Span, analysis: Analysis, pulse: Callable[[]
     except Exception as error:
         chunk.end = max((line.end for line in chunk.lines), default=0.0)
         chunk.failures.append(left_out(failure_of(error), span))
+    if threads > 1:
+        watch.seconds["decode"] += watch.on_other_threads()
     chunk.cpu = dict(watch.seconds)
     return chunk
 
@@ -185,8 +188,9 @@ def _reading(sighting: Sighting, analysis: Analysis, chunk: Chunk) -> Reading:
     if analysis.ocr == "none":
         return Reading()
     engine = load_engine(analysis.ocr, analysis.language)
+    earlier = [hook.Reading(piece.text, piece.text_confidence) for piece in chunk.lines[-RECENT_PIECES:]]
     try:
-        text, confidence = read_crop(engine, sighting.crop(), sighting.second_crop)
+        text, confidence = read_crop(engine, sighting.crop(), sighting.second_crop, earlier)
     except EngineError as error:
         if all(failure.cause != "ocr" for failure in chunk.failures):
             chunk.failures.append(failure_of(error))

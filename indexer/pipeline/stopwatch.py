@@ -12,6 +12,10 @@ class Stopwatch:
     def __init__(self) -> None:
         self.seconds: dict[str, float] = defaultdict(float)
         self._stage, self._since = "", time.thread_time()
+        self._others_before = time.process_time() - self._since
+
+    def on_other_threads(self) -> float:
+        return time.process_time() - time.thread_time() - self._others_before
 
     @contextmanager
     def __call__(self, stage: str) -> Iterator[None]:
