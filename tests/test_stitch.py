@@ -58,6 +58,9 @@ def test_readings_that_differ_by_a_digit_stay_apart_even_when_unsure():
         # But two sure readings of its whole length tell a change.
         (piece("FTSE -0.3%", 0, 2, score=0.7, ending=Ending.CHANGED), piece("FTSE +0.3%", 2, 4), 2),
         (piece("COAST NEWS", 0, 2, 0.9, score=0.7, ending=Ending.CHANGED), piece("GOAST NEWS", 2, 4), 1),
+        # A moment's unsure reading is no change, unless a figure differs.
+        (piece("THE LIGHTHOUSE", 0, 2, ending=Ending.CHANGED), piece("THE LIGHTHIOUSE", 2, 2.4, 0.97), 1),
+        (piece("Lane 4 finishes", 0, 2, ending=Ending.CHANGED), piece("Lane 5 finishes", 2, 2.4, 0.97), 2),
         # A sign that moves with the camera turns up elsewhere.
         (piece("BAKERY", 0, 2, width=0.1, wanders=True), piece("BAKERY", 3, 5, width=0.1, left=0.3), 1),
         (piece("BAKERY", 0, 2, width=0.1), piece("BAKERY", 2, 5, width=0.1, left=0.3), 2),

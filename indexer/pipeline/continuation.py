@@ -19,6 +19,7 @@ DOUBLE_SHARE, DOUBLE_PERCENT = 0.7, 60
 """A line was found twice over if the briefer piece lies this much within the other, and they read this alike."""
 EFFECT_SECONDS, EFFECT_PERCENT, EFFECT_WIDTH_SHARE = 1.0, 90, 0.95
 """A briefer piece may be a line that is being typed or wiped; and a faint line may show only in part at any time."""
+SLIP_SECONDS = 0.5
 SURE_CONFIDENCE = 0.93
 CERTAIN_WRONG_LETTERS = 0.1
 """How many of a reading's letters may be expected to be wrong, for it to settle the tracker's doubt."""
@@ -78,13 +79,20 @@ def _read_alike(a: Piece, b: Piece) -> bool:
         if not part[-1].isdigit() and max(fuzz.ratio(part, end) for end in ends) >= EFFECT_PERCENT:
             return True
     if a.ending in (Ending.CHANGED, Ending.ALTERED) and (settled or not _is_faint(a, b)):
-        return spelling(a) == spelling(b)
+        return spelling(a) == spelling(b) or _is_slip(a, b)
     if part == whole or not _in_doubt(a, b):
         return part == whole
     same_figures = _figures(part) == _figures(whole)
     if len(part) < SHORT_LETTERS:
         return same_figures and fuzz.ratio(part, whole) >= SHORT_PERCENT
     return (same_figures or _letters(part) != _letters(whole)) and fuzz.ratio(part, whole) >= DOUBTFUL_PERCENT
+
+
+def _is_slip(a: Piece, b: Piece) -> bool:
+    """Whether one is a moment's misreading of the other, as when a light passes behind a letter."""
+    briefer = min(a, b, key=lambda line: line.duration)
+    alike = _figures(_folded(a)) == _figures(_folded(b)) and fuzz.ratio(_folded(a), _folded(b)) >= EFFECT_PERCENT
+    return briefer.duration < SLIP_SECONDS and not _is_certain(briefer) and alike
 
 
 def _is_certain(piece: Piece) -> bool:
