@@ -117,3 +117,16 @@ def test_an_export_is_a_label_file_whatever_its_rows(tmp_path):
     command("export", "--index", index, "--output", tmp_path / "labels.csv")
     result = evaluate(tmp_path / "labels.csv", index)
     assert (result.lines, result.right, result.faults) == (1, 1, [])
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("path,start,end,text,left,left\na.mp4,0,1,Storm,,\n", "two columns are called left"),
+        ('path,start,end,text\na.mp4,0,1,"Storm\na.mp4,1,2,Rain\n', "a quote is not closed"),
+    ],
+)
+def test_labels_that_could_be_read_in_two_ways_are_refused(tmp_path, content, cause):
+    (file := tmp_path / "labels.csv").write_text(content)
+    with pytest.raises(UsageError, match=cause):
+        read_labels(file)

@@ -22,7 +22,9 @@ ERROR_VALUE = re.compile(r"#[A-Z¿¡/0]+[?!]|#N/A|Err:\d{3}|#{3,}")
 """What a spreadsheet leaves of a cell that it took for a formula."""
 
 
-def rows_of(file: Path, required: Collection[str]) -> Iterator[tuple[int, dict[str, str]]]:
+def rows_of(
+    file: Path, required: Collection[str], optional: Collection[str] = ()
+) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row below the header, with its number in the sheet. Names are in small letters, and cells are stripped."""
     try:
         for delimiter in ",;\t|":
@@ -33,12 +35,12 @@ def rows_of(file: Path, required: Collection[str]) -> Iterator[tuple[int, dict[s
                     cells = [cell.strip() for cell in row]
                     if set(required) <= set(names := [cell.casefold() for cell in cells]):
                         header = names
-                        if twice := [name for name in required if names.count(name) > 1]:
+                        if twice := [name for name in (*required, *optional) if names.count(name) > 1]:
                             raise UsageError(f"{file}, row {number}: two columns are called {twice[0]}")
                     elif header and any(cells):
                         if any(cells[len(header) :]):
                             raise UsageError(f"{file}, row {number}: {_TOO_MANY_CELLS}")
-                        if any(delimiter in cell and cell.count("\n") > 1 for cell in cells):
+                        if any(delimiter in cell and cell.count("\n") > 1 for cell in row):
                             raise UsageError(f"{file}, row {number}: a quote is not closed, so rows run together")
                         yield number, dict(zip(header, cells, strict=False))
             if header:

@@ -38,7 +38,7 @@ class Label(NamedTuple):
 def read_labels(file: Path) -> list[Label]:
     """Raises a UsageError that names the row and the value for anything that cannot be read with certainty."""
     labels = []
-    for number, cells in rows_of(file, REQUIRED):
+    for number, cells in rows_of(file, REQUIRED, PLACE):
         try:
             labels.append(_label(defaultdict(str, cells)))
         except (ValueError, UsageError) as error:
