@@ -67,9 +67,8 @@ def _read(crop: Grey, quick: str) -> tuple[str, float]:
 
 def _seconds(quick: str, text: str) -> bool:
     """Whether the quick reader sees plain Latin too, and nearly the same letters, none fewer."""
-    alike = fuzz.ratio(quick.lower(), text.lower()) >= SECONDED_PERCENT and len(quick.replace(" ", "")) <= len(
-        text.replace(" ", "")
-    )
+    none_fewer = len(text.replace(" ", "")) >= len(quick.replace(" ", ""))
+    alike = none_fewer and fuzz.ratio(quick.lower(), text.lower()) >= SECONDED_PERCENT
     return alike and quick.isascii() and text.isascii() and not only_look_alikes(text)
 
 

@@ -90,8 +90,8 @@ def _read_alike(a: Piece, b: Piece) -> bool:
 
 def _is_slip(a: Piece, b: Piece) -> bool:
     """Whether one is a moment's misreading of the other, as when a light passes behind a letter."""
-    briefer = min(a, b, key=lambda line: line.duration)
-    alike = _figures(_folded(a)) == _figures(_folded(b)) and fuzz.ratio(_folded(a), _folded(b)) >= EFFECT_PERCENT
+    briefer, one, other = min(a, b, key=lambda line: line.duration), _folded(a), _folded(b)
+    alike = _figures(one) == _figures(other) and fuzz.ratio(one, other) >= EFFECT_PERCENT
     return briefer.duration < SLIP_SECONDS and not _is_certain(briefer) and alike
 
 

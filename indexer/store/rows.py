@@ -13,7 +13,8 @@ from indexer.scripts import script_of
 from indexer.store.schema import CROPS, LINES, VIDEOS, Correction, Video
 from indexer.words import keywords
 
-_SAMPLE_ROWS = _CROPS_AN_ARRAY = 64
+_SAMPLE_ROWS = 64
+_CROPS_AN_ARRAY = 64
 LINE_COLUMNS = [field.name for field in fields(Line) if field.name != "image"]
 FROM_TEXT = {"keywords": keywords, "script": script_of}
 """The columns of `lines` that follow from `text`."""

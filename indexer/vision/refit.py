@@ -67,9 +67,8 @@ def _within_gaps(picture: Array, new: Box, old: Box) -> Box:
 
     room = GAP_ROOM_HEIGHTS * old.height
     left = old.left if new.left < old.left - gap and is_gap(old.left - room - gap) else new.left
-    return new._replace(
-        left=left, right=old.right if new.right > old.right + gap and is_gap(old.right + room) else new.right
-    )
+    right = old.right if new.right > old.right + gap and is_gap(old.right + room) else new.right
+    return new._replace(left=left, right=right)
 
 
 def _with_cut_letters(picture: Array, line: Box) -> Box:
