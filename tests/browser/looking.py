@@ -1,4 +1,4 @@
-"""What a test sees of the player."""
+"""How a test gets to a page, and what it sees of the player."""
 
 from nights import wait_for
 from playwright.sync_api import expect
@@ -9,6 +9,12 @@ _NUMBER_SHOWN = """() => {
   const isSet = (bit) => canvas.getImageData(10 * bit + 5, 10, 1, 1).data[0] > 125;
   return [...Array(12).keys()].reduce((sum, bit) => sum + (isSet(bit) << bit), 0);
 }"""
+
+
+def visit(page, address):
+    """Firefox gives a navigation the id of one that is still loading, and Playwright then calls it interrupted."""
+    page.wait_for_load_state()
+    page.goto(address)
 
 
 def until(page, expression):

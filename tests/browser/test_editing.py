@@ -3,6 +3,7 @@ import pytest
 from playwright.sync_api import expect
 from stored import write_index
 
+from browser.looking import visit
 from browser.site import shown, video_id
 from indexer.search import search
 from indexer.store.writer import open_writer
@@ -15,9 +16,9 @@ def editor(page, site, served, request):
     """A tab that has opened the printed address, on the page of a video of its own."""
     page.path = f"edited/{request.node.name}.mp4"
     write_index(site, {page.path: [shown("Ingrid Halvorsan", 1, 5), shown("WWW", 20, 21)]}, pending=3)
-    page.goto(served[0])
+    visit(page, served[0])
     assert "key" not in page.evaluate("location.href")
-    page.goto(f"/video/{video_id(site, page.path)}")
+    visit(page, f"/video/{video_id(site, page.path)}")
     return page
 
 
@@ -62,6 +63,6 @@ def test_a_correction_waits_for_a_run_and_a_stale_one_is_refused(editor, site):
 
 
 def test_without_the_key_there_is_no_editor(page):
-    page.goto("/?q=resigns")
+    visit(page, "/?q=resigns")
     expect(page.locator("#chosen-text")).to_have_text("MAYOR RESIGNS")
     expect(page.locator("#correct")).to_be_hidden()

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 from stored import write_index
 
-from browser.looking import click_at, expect_state, share_of_frame, until
+from browser.looking import click_at, expect_state, share_of_frame, until, visit
 from browser.site import (
     BOX,
     MARKUP,
@@ -18,7 +18,7 @@ from browser.site import (
 
 
 def test_search_choose_and_play_by_keyboard(page):
-    page.goto("/")
+    visit(page, "/")
     expect(page.get_by_role("note")).to_contain_text("3 files pending")
     page.locator("#q").press_sequentially("mayor resuces")
     page.keyboard.press("Enter")
@@ -38,26 +38,26 @@ def test_search_choose_and_play_by_keyboard(page):
 
 
 def test_either_word_and_the_closest_lines(page):
-    page.goto("/?q=resigns+OR+rescues")
+    visit(page, "/?q=resigns+OR+rescues")
     expect(page.locator("mark")).to_have_text(["RESIGNS", "RESCUES"])
-    page.goto("/?q=mayor+rescues+giraffe")
+    visit(page, "/?q=mayor+rescues+giraffe")
     expect(page.get_by_role("heading", level=1)).to_contain_text("These come closest")
     expect(page.locator("mark")).to_have_text("MAYOR RESCUES")
     expect(page.locator(".count")).to_have_text("1 close line")
 
 
 def test_a_filter_that_leaves_nothing_is_named_and_can_be_cleared(page):
-    page.goto("/?q=resigns&motion=roll&from=1")
+    visit(page, "/?q=resigns&motion=roll&from=1")
     expect(page.get_by_role("heading", level=1)).to_have_text("1 hit, but the Motion filter leaves none")
     page.get_by_role("link", name="Clear Motion").click()
     expect(page.locator("mark")).to_have_text("RESIGNS")
     expect(page.get_by_label("From", exact=True)).to_have_value("1")
-    page.goto("/?q=resigns&path=nwes")
+    visit(page, "/?q=resigns&path=nwes")
     expect(page.get_by_role("heading", level=1)).to_have_text("No file matches the path “nwes”")
 
 
 def test_filters_keep_the_focus_take_timecodes_and_follow_back(page):
-    page.goto("/?q=mayos&path=news")
+    visit(page, "/?q=mayos&path=news")
     exact, start = page.get_by_label("Exact"), page.get_by_label("From", exact=True)
     exact.press("Space")
     expect(page.get_by_role("heading", level=1)).to_contain_text("the Exact filter leaves none")
@@ -76,7 +76,7 @@ def test_filters_keep_the_focus_take_timecodes_and_follow_back(page):
 
 
 def test_the_arrow_key_meets_every_hit_once(page):
-    page.goto("/?q=weather")
+    visit(page, "/?q=weather")
     expect(page.get_by_role("heading", level=1)).to_have_text("84 hits in 12 videos")
     expect(page.locator(".card")).to_have_count(10)
     expect(page.locator(".line")).to_have_count(50)
@@ -94,7 +94,7 @@ def test_the_arrow_key_meets_every_hit_once(page):
 
 
 def test_a_timeline_picks_among_all_hits(page):
-    page.goto("/?q=weather")
+    visit(page, "/?q=weather")
     click_at(page, ".timeline svg", 50 / 60)
     expect(page.locator("#chosen-text")).to_have_text("Weather 0 6")
 
@@ -103,28 +103,28 @@ def test_an_address_names_its_line_after_a_later_run_or_says_that_it_is_gone(pag
     path, word = f"{browser.browser_type.name}.mp4", f"gale{browser.browser_type.name}"
     lines = [shown(f"{word} {n}", 2 * n, 2 * n + 1) for n in range(30)]
     write_index(site, {path: lines}, pending=3)
-    page.goto(f"/?q={word}&exact=1")
+    visit(page, f"/?q={word}&exact=1")
     page.locator(".line").nth(19).focus()
     shared = page.evaluate("location.href")
 
     write_index(site, {path: [shown(word, n / 10, 70, top=0.02 * n, height=0.01) for n in range(9)] + lines}, pending=3)
-    page.goto(shared)
+    visit(page, shared)
     expect(page.locator("#chosen-text")).to_have_text(f"{word} 19")
     expect(page.get_by_label("Exact")).to_be_checked()
     write_index(site, {path: lines[:19] + lines[20:]}, pending=3)
-    page.goto(shared)
+    visit(page, shared)
     expect(page.get_by_role("alert")).to_contain_text("not in this list any more")
     expect(page.locator(".line[aria-current]")).to_have_count(0)
 
 
 def test_links_reach_a_line_on_a_later_page(page, site):
-    page.goto('/?q="take 399"')
+    visit(page, '/?q="take 399"')
     page.locator("#chosen-path").click()
     expect(page.get_by_text("Page 2 of 3")).to_be_visible()
     expect(page.locator(".line[aria-current] .text")).to_have_text("Take 399")
     expect(page.locator(".line[aria-current]")).to_be_in_viewport()
     tape = video_id(site, "tape.mov")
-    page.goto(f"/video/{tape}#{tape}-000650")
+    visit(page, f"/video/{tape}#{tape}-000650")
     expect(page.locator("#chosen-text")).to_have_text("Take 650")
 
 
@@ -133,19 +133,19 @@ def test_moving_words_are_shown_at_their_moment_and_place(page):
         expect_state(page, "still")
         return float(page.locator("#time").inner_text().split(":")[2])
 
-    page.goto("/?q=midnight")
+    visit(page, "/?q=midnight")
     word_left = 640 + lettering(TICKER.removesuffix("midnight")).shape[1] - TICKER_PIXELS_A_SECOND * moment()
     left, _, width, _ = share_of_frame(page, "#box")
     assert left * 640 == pytest.approx(word_left, abs=25) and 0.1 < width < 0.2 and left + width < 1
 
-    page.goto("/?q=ines+navarro")
+    visit(page, "/?q=ines+navarro")
     name_top = 363 + ROLL_STEP_PIXELS * ROLL.index("Ines Navarro") - ROLL_PIXELS_A_SECOND * moment()
     _, top, _, height = share_of_frame(page, "#box")
     assert top * 360 == pytest.approx(name_top, abs=4) and height * 360 < ROLL_STEP_PIXELS
 
 
 def test_a_long_crop_is_legible_when_chosen(page):
-    page.goto("/?q=midnight")
+    visit(page, "/?q=midnight")
     crop = page.locator("#chosen-crops img")
     expect(crop).to_have_js_property("naturalHeight", 30)
     size = crop.bounding_box()
@@ -157,7 +157,7 @@ def test_a_long_crop_is_legible_when_chosen(page):
 @pytest.mark.parametrize("size", [(640, 360), (390, 700)], ids=["zoomed or on its side", "upright"])
 def test_small_screens_show_the_hits_and_the_details(page, size):
     page.set_viewport_size(dict(zip(("width", "height"), size, strict=True)))
-    page.goto("/?q=take")
+    visit(page, "/?q=take")
     for _ in range(8):
         page.keyboard.press("ArrowDown")
     until(page, "document.activeElement === document.querySelectorAll('.line')[8]")
@@ -174,7 +174,7 @@ def test_small_screens_show_the_hits_and_the_details(page, size):
 
 
 def test_text_is_never_markup_and_crops_need_no_archive(page):
-    page.goto("/")
+    visit(page, "/")
     page.locator("#q").fill(MARKUP)
     page.keyboard.press("Enter")
     for shows_it in (".text", "#chosen-text"):

@@ -9,13 +9,13 @@ from numbered import counting, ffmpeg
 from playwright.sync_api import expect
 from stored import write_index
 
-from browser.looking import click_at, expect_frame, expect_state, seek, share_of_frame, until
+from browser.looking import click_at, expect_frame, expect_state, seek, share_of_frame, until, visit
 from browser.site import ROLL_PIXELS_A_SECOND, add_clip, shown, video_id
 
 
 @pytest.fixture
 def tape(page, site):
-    page.goto(f"/video/{video_id(site, 'tape.mov')}")
+    visit(page, f"/video/{video_id(site, 'tape.mov')}")
     expect_state(page, "still")
     return page
 
@@ -66,7 +66,7 @@ def test_only_what_is_near_is_kept_and_the_rest_is_fetched_again(tape):
 
 
 def test_space_pauses_and_does_not_scroll(page):
-    page.goto("/?q=take")
+    visit(page, "/?q=take")
     page.locator(".line").first.click()
     until(page, "clip.currentTime > 0.05")
     page.evaluate("addEventListener('keydown', (event) => (window.wouldScroll = !event.defaultPrevented))")
@@ -77,7 +77,7 @@ def test_space_pauses_and_does_not_scroll(page):
 
 
 def test_a_video_without_lines_plays(page, site):
-    page.goto(f"/video/{video_id(site, 'plain.avi')}")
+    visit(page, f"/video/{video_id(site, 'plain.avi')}")
     expect(page.get_by_role("heading", level=1)).to_have_text("No text was found in this video")
     page.get_by_role("link", name="Play from the start").click()
     until(page, "clip.ended && clip.currentTime > 1.9")
@@ -88,7 +88,7 @@ def test_each_programme_of_a_multiplex_plays(page, site, tmp_path):
     streams = "-map 0 -map 1 -c copy -program program_num=4:st=0 -program program_num=9:st=1"
     ffmpeg("-i", first, "-i", second, streams, site.parent / "archive/multiplex.ts")
     write_index(site, {"multiplex.ts": [shown("Only here", 0, 1, programme=4)]}, pending=3, duration=1.0)
-    page.goto(f"/video/{video_id(site, 'multiplex.ts')}")
+    visit(page, f"/video/{video_id(site, 'multiplex.ts')}")
     page.get_by_role("link", name="Programme 9").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("No text was found in this video")
     page.get_by_role("link", name="Play from the start").click()
@@ -96,7 +96,7 @@ def test_each_programme_of_a_multiplex_plays(page, site, tmp_path):
 
 
 def test_the_boxes_of_all_lines_move_with_them(page, site):
-    page.goto(f"/video/{video_id(site, 'moving.mp4')}?t=2.2")
+    visit(page, f"/video/{video_id(site, 'moving.mp4')}?t=2.2")
     expect_state(page, "still")
     page.keyboard.press("b")
     page.keyboard.press(".")
@@ -111,7 +111,7 @@ def test_the_truth_about_a_file_that_is_back_replaced_or_ruined(page, site):
     file = add_clip(site, "fickle.mp4", [shown("Fickle", 0, 3)], status="missing")
     content, address = file.read_bytes(), f"/video/{video_id(site, 'fickle.mp4')}"
     os.utime(file)
-    page.goto(address)
+    visit(page, address)
     expect(page.locator(".reason")).to_contain_text("it is back")
     expect(page.locator("#box")).to_be_visible()
 
