@@ -62,10 +62,14 @@ def tab(browser, url):
         if not request.url.removeprefix("blob:").startswith(url):
             faults.append(request.url)
 
+    def note_error(error):
+        if "Image corrupt or truncated" not in error.message:  # Firefox, of a picture on its way when a page is left
+            faults.append(error)
+
     with browser.new_context(base_url=url) as context:
         page = context.new_page()
         page.set_default_timeout(PATIENCE_MILLISECONDS)
-        page.on("pageerror", lambda error: faults.append(error))
+        page.on("pageerror", note_error)
         page.on("dialog", lambda dialog: faults.append(dialog.message))
         page.on("request", note)
         yield page, faults
