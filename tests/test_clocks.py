@@ -90,14 +90,14 @@ def test_stored_ticks_stay_as_rows_of_one_block(first, lost):
 
 def test_a_clock_in_a_video_is_read_only_now_and_then(tmp_path, monkeypatch):
     """It is set back after 26 seconds, while its ticks are waiting unread."""
-    backdrop, readings, read_crop = scenery((480, 192)), [], chunk.read_crop
+    backdrop, readings, examined = scenery((480, 192)), [], chunk.examined
 
     def paint(time):
         second = int(time)
         return draw(backdrop, f"18:07:{second + 20}" if second < 26 else f"09:30:{second - 16}", (40, 30), outline=1)
 
     file = encode(tmp_path / "clock.mp4", paint, 31, rate=5)
-    monkeypatch.setattr(chunk, "read_crop", lambda *crops: readings.append(1) or read_crop(*crops))
+    monkeypatch.setattr(chunk, "examined", lambda *given: readings.append(1) or examined(*given))
     lines = indexer.read(os.fspath(file), cluster="inline")
     assert lines[["kind", "text", "last_text"]].to_numpy().tolist() == [
         ["clock", "18:07:20", "18:07:45"],

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from indexer.errors import IndexerError, UsageError
 from indexer.ocr import load_engine, read_crop, read_crops
 from indexer.ocr.crops import decode, encode
-from indexer.ocr.hook import Reading
+from indexer.ocr.hook import Reading, settled
 
 CROP = draw(np.full((36, 220), 40, np.uint8), "Harbour 24", (8, 0))
 
@@ -47,7 +47,7 @@ def test_a_blank_crop_of_any_size_has_no_text(height, width, grey):
 )
 def test_a_second_reading_is_spent_only_where_it_may_help(answers, kept):
     engine = Scripted(*answers)
-    assert read_crop(engine, CROP, lambda: CROP[:30]) == kept
+    assert settled(engine, engine.read([CROP])[0], lambda: CROP[:30]) == kept
     assert [height for height, _ in engine.shapes] == [36, 30][: len(answers)]
 
 
@@ -71,5 +71,5 @@ def test_a_line_that_has_twice_stayed_unsure_is_read_once(earlier, calls):
     asked = []
     engine = SimpleNamespace(read=lambda crops: asked.append(crops) or [("coast.exarnple", 0.9)])
     before = [Reading("coast.example", confidence) for confidence in earlier] + [Reading("Storm", 0.8)]
-    assert read_crop(engine, np.zeros((30, 200), np.uint8), earlier=before).text == "coast.exarnple"
+    assert settled(engine, engine.read([CROP])[0], CROP.copy, before).text == "coast.exarnple"
     assert len(asked) == calls

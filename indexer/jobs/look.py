@@ -1,6 +1,7 @@
 """`indexer look`: draw what the pipeline sees in a video."""
 
 import io
+import os
 from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,7 +12,7 @@ from indexer.errors import IndexerError, UsageError, counted, printable
 from indexer.export.files import check_free, write
 from indexer.export.formats import source_name
 from indexer.jobs.read import read_files, video_file
-from indexer.pipeline.chunk import analyse_chunk, localizer
+from indexer.pipeline.chunk import MOST_THREADS, analyse_chunk, localizer
 from indexer.pipeline.drawing import annotated, contact_sheet, thumbnail
 from indexer.pipeline.fates import fates_at
 from indexer.pipeline.finish import finish
@@ -30,6 +31,7 @@ SETTLE_SECONDS = 1.0
 MOVING_SETTLE_SECONDS = 2.0
 SEEK_SECONDS = 10
 """Frames that lie further apart are sought, and nearer ones are decoded in one go."""
+CORES = min(os.cpu_count() or 1, MOST_THREADS)
 _FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
 
 
@@ -69,7 +71,7 @@ def _explained(file: Path, info: VideoInfo, time: float, settings: Settings) -> 
         span = span._replace(start=max(0, time - CHUNK_SECONDS / 2), end=time + CHUNK_SECONDS / 2)
     [frame] = _frames_at(file, info, [time])
     with tracing() as trace:
-        result = finish([analyse_chunk(file, span, settings.analysis)])
+        result = finish([analyse_chunk(file, span, settings.analysis, cores=settings.workers or CORES)])
     if result.failed:
         raise IndexerError(f"cannot read {file.name}: {result.problem}")
     found = localizer(settings.analysis)(frame.grey, Box(0, 0, *frame.size))
@@ -119,7 +121,7 @@ def _frames_at(file: Path, info: VideoInfo, times: Sequence[float]) -> Iterator[
     """The frame on screen at each of some rising times."""
     waiting = deque(times)
     while waiting:
-        with read_frames(file, info, (first := waiting[0]), faithful=True) as frames:
+        with read_frames(file, info, (first := waiting[0]), faithful=True, threads=CORES) as frames:
             for frame in frames:
                 while waiting and waiting[0] < frames.end:
                     waiting.popleft()

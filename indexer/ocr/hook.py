@@ -89,24 +89,22 @@ class _Checked:
         return EngineError(f"the OCR engine {self._name} gave {reprlib.repr(value)} in place of {expected}")
 
 
-def read_crop(
-    engine: Engine, crop: Grey, other: Callable[[], Grey] | None = None, earlier: Sequence[Reading] = ()
-) -> Reading:
-    """Read one line. If that is unsure, read it again, wider and from the `other` crop if any, and keep the surer.
-
-    There is no second reading of a line like several `earlier` ones that stayed unsure, as a watermark's do.
-    """
-    return _settled(engine, engine.read([crop])[0], other or crop.copy, earlier)
+def read_crop(engine: Engine, crop: Grey) -> Reading:
+    return read_crops(engine, [crop])[0]
 
 
 def read_crops(engine: Engine, crops: Sequence[Grey]) -> list[Reading]:
-    """As `read_crop`, with all first readings in one call. Tesseract starts a process for each call."""
-    return [_settled(engine, first, crop.copy, ()) for crop, first in zip(crops, engine.read(crops), strict=True)]
+    """All first readings are made in one call, since Tesseract starts a process for each."""
+    return [settled(engine, first, crop.copy) for crop, first in zip(crops, engine.read(crops), strict=True)]
 
 
-def _settled(
-    engine: Engine, first: tuple[str, float], other: Callable[[], Grey], earlier: Sequence[Reading]
+def settled(
+    engine: Engine, first: tuple[str, float], other: Callable[[], Grey], earlier: Sequence[Reading] = ()
 ) -> Reading:
+    """A line's `first` reading or, if that is unsure, the surer of it and one of the `other` crop, stretched.
+
+    There is no second reading of a line like several `earlier` ones that stayed unsure, as a watermark's do.
+    """
     text, confidence = first
     unsure = (each.text for each in earlier if each.text and (each.confidence or 1) < SURE)
     if DOUBTFUL < confidence < SURE and sum(fuzz.ratio(text, each) > ALIKE_PERCENT for each in unsure) < VAIN_TRIES:

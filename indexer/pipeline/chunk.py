@@ -1,5 +1,6 @@
 """The work of a worker: one stretch of one video in, its lines out. Decode, localize, track, verify, read."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 
@@ -7,23 +8,21 @@ import cv2
 
 from indexer import video
 from indexer.arrays import Grey
-from indexer.errors import EngineError, UsageError
+from indexer.errors import UsageError
 from indexer.failure import Failure, failure_of
-from indexer.line import BOX_AFTER_SECONDS
-from indexer.ocr import crops, hook, load_engine, read_crop
-from indexer.pipeline.records import Chunk, Piece, Span, left_out
+from indexer.ocr import load_engine
+from indexer.pipeline.pieces import add_piece, examined
+from indexer.pipeline.records import Chunk, Span, left_out
 from indexer.pipeline.stopwatch import Stopwatch
-from indexer.pipeline.ticks import worth_reading
-from indexer.readings import Reading
+from indexer.pipeline.threads import with_answers
+from indexer.pipeline.ticks import Seen, worth_reading
 from indexer.remote import Location
 from indexer.settings import Analysis
-from indexer.versions import engine_version
 from indexer.vision import trace, tracker
 from indexer.vision.box import Box
 from indexer.vision.colour import GreyAndColour
 from indexer.vision.localize import find_lines
 from indexer.vision.nets import load_net
-from indexer.vision.refit import refitted
 from indexer.vision.samples import Frame, samples
 from indexer.vision.sighting import Sighting
 from indexer.vision.verify import load_verifier
@@ -34,12 +33,10 @@ LONGEST_ITEM_SECONDS = 90
 """For how long after the chunk a ticker item that entered during it is followed."""
 SHARED_ENTRY_SECONDS = 0.6
 """An item that enters this close to a boundary is kept by both chunks, lest each take it for the other's."""
-SETTLING_CONFIDENCE = 0.85
-"""Nearly all that the verifier doubts and an engine reads this well is text, and nearly all the rest is not."""
-RECENT_PIECES = 30
-BOX_MARGIN_HEIGHTS = (0.05, 0.08)
 MOST_THREADS, AHEAD_PIXELS = 14, 50_000_000
 """A decoder works ahead by a frame for each thread. Tracking comes in bursts, so even two cores need many."""
+MOST_READERS = 4
+"""A third of reading is Python, which runs on one thread at a time."""
 
 
 def warm_up(analysis: Analysis) -> None:
@@ -56,39 +53,37 @@ def warm_up(analysis: Analysis) -> None:
 def analyse_chunk(
     path: Location, span: Span, analysis: Analysis, pulse: Callable[[], None] = lambda: None, cores: int = 1
 ) -> Chunk:
-    """The lines on screen in `span`. `pulse` is called whenever there is progress. Spare `cores` decode.
+    """The lines on screen in `span`. `pulse` is called whenever there is progress. Spare `cores` decode and read.
 
     If something raises, the chunk has the lines that were finished by then, and says what is left out.
     """
     warm_up(analysis)
-    threads = min(MOST_THREADS, 1 + AHEAD_PIXELS // (span.info.width * span.info.height)) if cores > 1 else 1
-    chunk = _analysed(path, span, analysis, pulse, threads)
+    chunk = _analysed(path, span, analysis, pulse, cores)
     # One thread conceals damage the same way every time, so the rows do not depend on the spare cores.
-    return _analysed(path, span, analysis, pulse, threads=1) if threads > 1 and chunk.failures else chunk
+    return _analysed(path, span, analysis, pulse, cores=1) if cores > 1 and chunk.failures else chunk
 
 
-def _analysed(path: Location, span: Span, analysis: Analysis, pulse: Callable[[], None], threads: int) -> Chunk:
-    chunk, watch = Chunk(span), Stopwatch()
+def _analysed(path: Location, span: Span, analysis: Analysis, pulse: Callable[[], None], cores: int) -> Chunk:
+    trace.clear()
+    chunk, began = Chunk(span), time.process_time()
+    watch = Stopwatch(chunk.cpu)
+    decoders = min(MOST_THREADS, 1 + AHEAD_PIXELS // (span.info.width * span.info.height)) if cores > 1 else 1
+    readers = 1 if ":" in analysis.ocr else min(cores, MOST_READERS)  # someone's own engine may not bear threads
+    sightings = _sightings(path, chunk, analysis, watch, pulse, decoders)
+    answered = with_answers(lambda sized: examined(sized[0], analysis, watch), sightings, readers)
     try:
-        for sighting, size in worth_reading(_sightings(path, chunk, analysis, watch, pulse, threads), chunk.lines):
-            with watch("verify"):
-                verified = _verified(sighting, analysis)
-            if verified:
-                sighting, confidence, doubted = verified
+        for seen in worth_reading((Seen(*sized, answer) for sized, answer in answered), chunk.lines):
+            if verified := seen.examine():
                 with watch("read"):
-                    reading = _reading(sighting, analysis, chunk)
-                    if not doubted or _settles_doubt(sighting, reading):
-                        chunk.lines.append(_piece(sighting, confidence, reading, size, span))
-                        trace.kept(sighting.life, chunk.lines[-1])
+                    add_piece(chunk, verified, seen.frame_size, analysis)
             pulse()
     except UsageError:
         raise
     except Exception as error:
         chunk.end = max((line.end for line in chunk.lines), default=0.0)
         chunk.failures.append(left_out(failure_of(error), span))
-    if threads > 1:
-        watch.seconds["decode"] += watch.on_other_threads()
-    chunk.cpu = dict(watch.seconds)
+    if decoders > 1:  # no stopwatch runs on their threads
+        chunk.cpu["decode"] = chunk.cpu.get("decode", 0) + time.process_time() - began - sum(chunk.cpu.values())
     return chunk
 
 
@@ -119,8 +114,8 @@ def _sightings(
             for sighting in _tracked(run, follower, 1 / info.frame_rate, end, lambda: frames.end):
                 if _belongs(sighting, start, end):
                     yield sighting, size
-            for time in follower.too_dense[:1]:
-                reason = f"a frame at {time:.1f} s is left out: it has more than {tracker.MAX_LINES_A_FRAME:,} lines"
+            for when in follower.too_dense[:1]:
+                reason = f"a frame at {when:.1f} s is left out: it has more than {tracker.MAX_LINES_A_FRAME:,} lines"
                 chunk.failures.append(Failure("limit", reason))
             if frames.end > end + OVERRUN_SECONDS:
                 break
@@ -161,64 +156,3 @@ def _belongs(sighting: Sighting, start: float, end: float) -> bool:
     if sighting.motion == "crawl":
         return start - SHARED_ENTRY_SECONDS <= sighting.start < end + SHARED_ENTRY_SECONDS
     return sighting.start < end and sighting.end > start
-
-
-def _verified(sighting: Sighting, analysis: Analysis) -> tuple[Sighting, float, bool] | None:
-    """The sighting with a truer box, the verifier's confidence, and whether it has doubts; None for a false alarm."""
-    if analysis.localizer == "net":
-        sighting = refitted(sighting)
-    if not analysis.verify:
-        return sighting, 0.0, False
-    verifier = load_verifier(analysis.verifier)
-    confidence, score = verifier.confidence(sighting.crop(margins=(0, 0))), sighting.box.score
-    if verifier.accepts(confidence, score):
-        return sighting, confidence, verifier.doubts(confidence, score)
-    reason = "the verifier's confidence is {:.2f}, below the {:.2f} that the localizer's score of {:.2f} calls for"
-    trace.dropped(sighting.life, reason, confidence, verifier.least_confidence(score), score)
-    return None
-
-
-def _settles_doubt(sighting: Sighting, reading: Reading) -> bool:
-    what = "the verifier has doubts, and its reading's confidence"
-    return trace.reaches(sighting.life, what, reading.text_confidence or 0, SETTLING_CONFIDENCE)
-
-
-def _reading(sighting: Sighting, analysis: Analysis, chunk: Chunk) -> Reading:
-    """A line that the engine fails on stays unread, with the failure noted in `chunk`."""
-    if analysis.ocr == "none":
-        return Reading()
-    engine = load_engine(analysis.ocr, analysis.language)
-    earlier = [hook.Reading(piece.text, piece.text_confidence) for piece in chunk.lines[-RECENT_PIECES:]]
-    try:
-        text, confidence = read_crop(engine, sighting.crop(), sighting.second_crop, earlier)
-    except EngineError as error:
-        if all(failure.cause != "ocr" for failure in chunk.failures):
-            chunk.failures.append(failure_of(error))
-        return Reading()
-    return Reading(text, confidence, analysis.engine_name, engine_version(analysis))
-
-
-def _piece(sighting: Sighting, confidence: float, reading: Reading, size: tuple[int, int], span: Span) -> Piece:
-    def place(time: float) -> Box:
-        box = sighting.place(time)
-        box = box.grown(*(margin * box.height for margin in BOX_MARGIN_HEIGHTS))._replace(score=sighting.box.score)
-        return box.envelope.scaled(1 / size[0], 1 / size[1])
-
-    at_rest = place(min(sighting.start + BOX_AFTER_SECONDS, (sighting.start + sighting.end) / 2))
-    box = Box(*(min(max(float(side), 0), 1) for side in at_rest))
-    return Piece(
-        start=round(float(sighting.start), 3),
-        end=round(float(sighting.end), 3),
-        left=box.left,
-        top=box.top,
-        width=box.width,
-        height=box.height,
-        motion=sighting.motion,
-        confidence=confidence,
-        image=crops.encode(sighting.crop()),
-        **reading._asdict(),
-        first=place(max(sighting.start, span.start)),
-        last=place(min(sighting.end, span.end)),
-        wanders=sighting.wanders,
-        ending=sighting.ending,
-    )

@@ -1,21 +1,16 @@
 """CPU seconds by stage, for the summary and the benchmark."""
 
+import threading
 import time
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 
-class Stopwatch:
-    """Stages may nest; time counts for the innermost alone."""
+class Stopwatch(threading.local):
+    """Adds to `seconds`, from any thread. Stages may nest; time counts for the innermost alone."""
 
-    def __init__(self) -> None:
-        self.seconds: dict[str, float] = defaultdict(float)
-        self._stage, self._since = "", time.thread_time()
-        self._others_before = time.process_time() - self._since
-
-    def on_other_threads(self) -> float:
-        return time.process_time() - time.thread_time() - self._others_before
+    def __init__(self, seconds: dict[str, float]) -> None:
+        self._seconds, self._stage, self._since = seconds, "", 0.0
 
     @contextmanager
     def __call__(self, stage: str) -> Iterator[None]:
@@ -28,6 +23,6 @@ class Stopwatch:
     def _switch(self, stage: str) -> str:
         now, outer = time.thread_time(), self._stage
         if outer:
-            self.seconds[outer] += now - self._since
+            self._seconds[outer] = self._seconds.get(outer, 0) + now - self._since
         self._stage, self._since = stage, now
         return outer

@@ -1,10 +1,12 @@
 """Sparing the reading of a running clock. Its ticks wait, and are dropped if a later one shows the expected time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from indexer.line import Line
 from indexer.pipeline.blocks.clocks import LONGEST_GAP_SECONDS, MOST_CLOCKS, Clock, tick_of
+from indexer.pipeline.pieces import Verified
 from indexer.vision import trace
 from indexer.vision.sighting import Sighting
 
@@ -13,8 +15,11 @@ CHECK_SECONDS = LONGEST_GAP_SECONDS - 5
 LONGEST_TICK_SECONDS = 1.7
 SAME_WIDTH_SHARE = 0.25
 
-Seen = tuple[Sighting, tuple[int, int]]
-"""A sighting, and the size of its frames."""
+
+class Seen(NamedTuple):
+    sighting: Sighting
+    frame_size: tuple[int, int]
+    examine: Callable[[], Verified | None]
 
 
 @dataclass
@@ -44,14 +49,14 @@ def worth_reading(sightings: Iterable[Seen], read: Sequence[Line]) -> Iterator[S
         if len(watch.clock.ticks) == ticks:
             yield from waiting
             return
-        for sighting, _ in waiting:
-            trace.dropped(sighting.life, "it is a tick of a running clock, which is stored as one line")
+        for tick in waiting:
+            trace.dropped(tick.sighting.life, "it is a tick of a running clock, which is stored as one line")
 
     for seen in sightings:
         watch = next((watch for watch in watches if _is_in_place(seen, watch.clock) and watch.clock.runs), None)
         if watch and _may_be_a_tick(seen, watch.clock):
             watch.waiting.append(seen)
-            if seen[0].end - watch.clock.ticks[-1].end >= CHECK_SECONDS:
+            if seen.sighting.end - watch.clock.ticks[-1].end >= CHECK_SECONDS:
                 yield from checked(watch)
             continue
         if watch and watch.waiting:
@@ -62,14 +67,14 @@ def worth_reading(sightings: Iterable[Seen], read: Sequence[Line]) -> Iterator[S
 
 
 def _is_in_place(seen: Seen, clock: Clock) -> bool:
-    sighting, (width, height) = seen
+    sighting, (width, height), _ = seen
     x, y = sighting.place(sighting.start).scaled(1 / width, 1 / height).centre
     tick = clock.ticks[-1]
     return tick.left < x < tick.left + tick.width and tick.top < y < tick.top + tick.height
 
 
 def _may_be_a_tick(seen: Seen, clock: Clock) -> bool:
-    sighting, (width, _) = seen
+    sighting, (width, _), _ = seen
     wider = sighting.place(sighting.start).width / width / clock.ticks[-1].width - 1
     brief = sighting.motion == "static" and sighting.end - sighting.start <= LONGEST_TICK_SECONDS
     return brief and abs(wider) < SAME_WIDTH_SHARE and not clock.is_over(sighting.start)

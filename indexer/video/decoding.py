@@ -75,10 +75,10 @@ class PartReader:
         if codec in ("jpeg2000", "mjpeg") and max(decoder.width, decoder.height) >= 2 * MAX_SIDE:
             options["lowres"] = "1"
         decoder.options = {**options}
-        if self._faithful:  # someone is waiting for this one video
-            decoder.thread_type, decoder.thread_count = "SLICE", 0
-        elif self._threads > 1:
+        if self._threads > 1:
             decoder.thread_type, decoder.thread_count = "FRAME", self._threads
+        elif self._faithful:  # someone is waiting for this one video
+            decoder.thread_type, decoder.thread_count = "SLICE", 0
         return decoder
 
     def _packets(self, stream: VideoStream) -> Iterator[av.Packet]:

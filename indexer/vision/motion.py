@@ -25,7 +25,7 @@ MIDDLE_HEIGHTS = 14
 PLAIN_SCORE, PLAIN_HEIGHTS, PLAIN_AT_END_SCORE = 0.9, 3, 0.65
 """What a box needs to be taken for text although the neighbouring frames lack it."""
 DOUBTFUL_SCORE, STANDING_LIKENESS = 0.7, 0.85
-"""Nearly every box below this score is scenery, and costs as much to follow as a line. One that moves is passed over."""
+"""Nearly every box below this score is scenery, which is as dear to follow as a line. One that moves is passed over."""
 
 
 def velocity_of(sample: Sample, box: Box, others: Velocity = STILL) -> Velocity | None:

@@ -49,6 +49,11 @@ def tracing() -> Iterator[Trace]:
         _trace.reset(token)
 
 
+def clear() -> None:
+    if trace := _trace.get():
+        trace.looks, trace.drops, trace.kept = [], [], []
+
+
 def looking(time: float, region: Box) -> None:
     if trace := _trace.get():
         trace.time = time
