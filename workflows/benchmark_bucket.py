@@ -1,18 +1,16 @@
 """Compare a run from S3 with one from disk. It needs SeaweedFS's `weed` on the path, and the extra [s3].
 
-    python workflows/benchmark_bucket.py SCRATCH FOLDER... [--objects 20000]
-
 The folders' videos go into a real S3 server on loopback, behind a gateway that counts bytes and adds 30 ms to each
 request. The server and the gateway take their CPU time from the same cores as the run.
 """
 
-import argparse
 import os
 import shutil
 import sys
 from collections import Counter
 from pathlib import Path
 
+import click
 from benchmark_runs import contents, used
 
 from indexer.remote.stores import entries
@@ -66,19 +64,22 @@ def quiet_night(scratch, gateway, objects):
     print(f"  {listings} requests for a page of the listing, and {len(gateway.requests) - listings} others")
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("scratch", type=Path)
-    parser.add_argument("folders", type=Path, nargs="*")
-    parser.add_argument("--objects", type=int, default=20_000, help="for the quiet night")
-    given = parser.parse_args()
-    shutil.rmtree(site := given.scratch.absolute() / "bucket", ignore_errors=True)
+@click.command(help=__doc__)
+@click.argument("scratch", type=click.Path(file_okay=False, resolve_path=True, path_type=Path))
+@click.argument("folders", type=click.Path(exists=True, resolve_path=True, path_type=Path), nargs=-1)
+@click.option("--objects", default=20_000, show_default=True, help="For the quiet night.")
+def main(scratch, folders, objects):
+    shutil.rmtree(site := scratch / "bucket", ignore_errors=True)
     with seaweed(site / "server") as store, Gateway(store) as gateway:
         for name in [name for name in os.environ if name.startswith("AWS_")]:
             del os.environ[name]
         os.environ |= aws_settings(gateway.url)
-        if given.folders:
-            compare(site, gateway, [folder.resolve() for folder in given.folders])
-        if given.objects:
-            quiet_night(site, gateway, given.objects)
+        if folders:
+            compare(site, gateway, folders)
+        if objects:
+            quiet_night(site, gateway, objects)
     shutil.rmtree(site)
+
+
+if __name__ == "__main__":
+    main()

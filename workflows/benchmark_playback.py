@@ -1,17 +1,15 @@
 """Time the page's player in Chromium on two-hour files, and count its gaps.
 
-usage: python workflows/benchmark_playback.py SCRATCH
-
 Two hours of HD would fill a disk. So each file has noisy 1080-line pictures at a broadcast's bit rate in the three
 stretches that are played, and plain ones in between. It needs ffmpeg, Chromium and Playwright, and 2.5 GB in SCRATCH.
 """
 
-import argparse
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import click
 import psutil
 from playwright.sync_api import Page, sync_playwright
 
@@ -85,10 +83,10 @@ def time_file(page: Page, name: str, server: psutil.Process) -> None:
         )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("scratch", type=Path)
-    folder = parser.parse_args().scratch / "playback"
+@click.command(help=__doc__)
+@click.argument("scratch", type=click.Path(file_okay=False, resolve_path=True, path_type=Path))
+def main(scratch: Path) -> None:
+    folder = scratch / "playback"
     if not (folder / "index").exists():
         make(folder)
     command = [sys.executable, "-m", "indexer", "serve", "--index", folder / "index", "--port", "0"]

@@ -1,7 +1,5 @@
 """Measure how many workers one run can feed, by replaying recorded results through a real Dask scheduler.
 
-    python workflows/benchmark_replay.py SCRATCH CLIP [--programmes 600] [--workers 1000]
-
 CLIP is repeated, by FFmpeg, into a programme of half an hour. That is analysed once, and each task's result and CPU
 time are recorded. Then the `indexer run` command, a `dask scheduler` and a `dask worker` run over TCP on
 loopback, and the index is written in full: about 8 MB for each programme.
@@ -10,7 +8,6 @@ Simulated are the workers: as many tasks are out as for that number, but one Das
 recorded result. The archive's files are empty. There is no network, and no storage to read.
 """
 
-import argparse
 import hashlib
 import json
 import os
@@ -19,9 +16,10 @@ import shutil
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
+import click
 import psutil
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -125,22 +123,20 @@ def replay(site, recording, programmes, workers):
     return wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024, scheduling
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("scratch", type=Path)
-    parser.add_argument("clip", type=Path)
-    parser.add_argument("--programmes", type=int, default=600)
-    parser.add_argument("--workers", type=int, default=1000)
-    given = parser.parse_args()
-    given.scratch.mkdir(parents=True, exist_ok=True)
-    site, recording = given.scratch.absolute() / "replay", given.scratch.absolute() / f"{given.clip.stem}.recorded"
+@click.command(help=__doc__)
+@click.argument("scratch", type=click.Path(file_okay=False, resolve_path=True, path_type=Path))
+@click.argument("clip", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--programmes", default=600, show_default=True)
+@click.option("--workers", default=1000, show_default=True)
+def main(scratch, clip, programmes, workers):
+    scratch.mkdir(parents=True, exist_ok=True)
+    site, recording = scratch / "replay", scratch / f"{clip.stem}.recorded"
     if not recording.exists():
-        record(given.clip, recording)
+        record(clip, recording)
     each = sum(seconds for seconds, _ in pickle.loads(recording.read_bytes()).values())
-    with suppress(FileNotFoundError):
-        shutil.rmtree(site)
-    wall, cpu, memory, scheduling = replay(site, recording, given.programmes, given.workers)
-    videos, work = Index(site / "index").videos(), each * given.programmes
+    shutil.rmtree(site, ignore_errors=True)
+    wall, cpu, memory, scheduling = replay(site, recording, programmes, workers)
+    videos, work = Index(site / "index").videos(), each * programmes
     crops = sum(video.crop_bytes for video in videos) / 1e9
     print(f"{len(videos)} programmes of {each:.0f} CPU-seconds each, with {crops:.1f} GB of crops")
     print(f"the run took {wall:.1f} s, start and end included: the work of {work / wall:,.0f} workers")

@@ -1,17 +1,15 @@
 """Measure what a nightly run costs and survives, through the `indexer` command.
 
-    python workflows/benchmark_runs.py SCRATCH [nights] [million] [clips] [long] [kills]
-
+\b
 nights  a night with nothing new, and adding one video, on small and very large indexes
 million a night with nothing new on a million files
 clips   memory and the index's files for 2,000 one-second clips
 long    memory for a two-hour video, and two workers against one
 kills   30 runs killed at random moments, on short clips and long videos
 
-The inputs are made once, in SCRATCH, and used again.
+By default it does all of these. The inputs are made once, in SCRATCH, and used again.
 """
 
-import argparse
 import multiprocessing
 import os
 import random
@@ -24,6 +22,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+import click
 import numpy as np
 import pandas as pd
 import psutil
@@ -279,11 +278,16 @@ def census(index):
     return f"{len(sizes)} files, {sum(sizes) / 1e6:.1f} MB"
 
 
+PARTS = {part.__name__: part for part in (million, nights, clips, long, kills)}
+
+
+@click.command(help=__doc__)
+@click.argument("scratch", type=click.Path(file_okay=False, resolve_path=True, path_type=Path))
+@click.argument("parts", type=click.Choice(list(PARTS)), nargs=-1)
+def main(scratch, parts):
+    for name in parts or PARTS:
+        PARTS[name](scratch)
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (million, nights, clips, long, kills)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("scratch", type=Path)
-    parser.add_argument("parts", nargs="*", help="by default, all")
-    given = parser.parse_args()
-    for name in given.parts or parts:
-        parts[name](given.scratch.absolute())
+    main()

@@ -1,12 +1,9 @@
 """Time search on a large made-up index, beside pandas.
 
-usage: python workflows/benchmark_search.py SCRATCH [--millions 10] [--cold] [--page]
-
 The index is written to SCRATCH once and used again. Its words follow Zipf's law over a vocabulary of 500,000,
 one in 50 is misread, and lines come in captions of one to three. Memory is read as Linux reports it.
 """
 
-import argparse
 import json
 import os
 import re
@@ -16,10 +13,12 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, Request, build_opener
 
+import click
 import psutil
 
 LINES_OF_A_VIDEO, VIDEOS_OF_A_SHARD = 1000, 100
@@ -185,27 +184,24 @@ def time_page(index: Path, queries: list[str]) -> None:
             server.terminate()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("scratch", type=Path)
-    parser.add_argument("--millions", type=int, default=10)
-    parser.add_argument("--cold", action="store_true", help="delete the search cache first, and time its building")
-    parser.add_argument("--page", action="store_true", help="time only the page, and a correction on it")
-    parser.add_argument("--make", action="store_true", help=argparse.SUPPRESS)
-    args = parser.parse_args()
-    home = args.scratch / f"search-{args.millions}m"
+@click.command(help=__doc__)
+@click.argument("scratch", type=click.Path(file_okay=False, resolve_path=True, path_type=Path))
+@click.option("--millions", default=10, show_default=True)
+@click.option("--cold", is_flag=True, help="Delete the search cache first, and time its building.")
+@click.option("--page", is_flag=True, help="Time only the page, and a correction on it.")
+def main(scratch: Path, millions: int, cold: bool, page: bool) -> None:
+    home = scratch / f"search-{millions}m"
     index = home / "index"
-    if args.make:
+    if not (home / "queries.json").exists():
         shutil.rmtree(home, ignore_errors=True)
-        return make_index(index, args.millions * 10)
-    if not (home / "queries.json").exists():  # in a process of its own, or its memory would count as every child's
-        subprocess.run([sys.executable, *sys.argv, "--make"], check=True)
+        with ProcessPoolExecutor(1) as pool:  # or its memory would count as every child's
+            pool.submit(make_index, index, millions * 10).result()
     queries = json.loads((home / "queries.json").read_text())
-    if args.page:
+    if page:
         return time_page(index, queries)
 
     search = [*INDEXER, "search", "--index", str(index)]
-    if args.cold or not (index / ".cache").exists():
+    if cold or not (index / ".cache").exists():
         shutil.rmtree(index / ".cache", ignore_errors=True)
         figures = measure([*search, NAME])
         sizes = [sum(file.stat().st_size for file in (index / name).iterdir()) / 1e6 for name in (".cache", "lines")]

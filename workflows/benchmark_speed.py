@@ -90,7 +90,7 @@ def measured() -> Iterator[dict[str, float]]:
 
 @click.command(help=__doc__)
 @click.argument("archive", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--rapidocr/--no-rapidocr", default=True, help="It takes about ten times as long as the rest.")
+@click.option("--rapidocr/--no-rapidocr", default=True, help="It takes several times as long as the rest.")
 def main(archive: Path, rapidocr: bool) -> None:
     videos = [path for path in archive.rglob("*") if path.suffix.lower() in VIDEO_EXTENSIONS]
     videos.sort(key=lambda path: -path.stat().st_size)

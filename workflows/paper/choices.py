@@ -1,7 +1,5 @@
 """Index a labelled folder with each localizer, verifier and engine, and print what each costs and gives.
 
-    python workflows/paper/choices.py ARCHIVE LABELS BACKGROUNDS SCRATCH
-
 The verifiers are fitted once, to text rendered over BACKGROUNDS, and kept in SCRATCH.
 """
 

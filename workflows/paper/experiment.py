@@ -1,7 +1,5 @@
 """Repeat the experiment of Chen and Odobez (IDIAP-RR 02-16, section 4) and print its tables beside the paper's.
 
-    python workflows/paper/experiment.py BACKGROUNDS OUT
-
 BACKGROUNDS holds pictures and clips without text. OUT receives the two figures.
 """
 

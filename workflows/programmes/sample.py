@@ -27,9 +27,8 @@ def landscape(palette: tuple, seed: int) -> np.ndarray:
     phases = np.random.default_rng(seed).uniform(0, 7, (4, 4))
     for n, row in enumerate(phases):
         ridge = 0.45 + 0.11 * n + sum(0.06 / 2**k * np.sin(x * 2.3 ** (k + 1) + p) for k, p in enumerate(row))
-        picture += (horizon + (land - horizon) * (n + 1.5) / 4.5 - picture) * np.clip((y - ridge) * HEIGHT, 0, 1)[
-            ..., None
-        ]
+        colour, below = horizon + (land - horizon) * (n + 1.5) / 4.5, np.clip((y - ridge) * HEIGHT, 0, 1)
+        picture += (colour - picture) * below[..., None]
     return picture.clip(0, 255).astype(np.uint8)
 
 

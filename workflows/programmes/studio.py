@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 Colour = tuple[int, ...]
 WHITE, BLACK = (255, 255, 255), (0, 0, 0)
-EFFECT = 0.3
+EFFECT_SECONDS = 0.3
 
 
 @dataclass
@@ -28,11 +28,11 @@ class Layer:
 
     def paste(self, frame: Image.Image, time: float) -> None:
         sprite, age = self.sprite, time - self.start
-        if self.effect == "fade" and (shown := min(age, self.end - time) / EFFECT) < 1:
+        if self.effect == "fade" and (shown := min(age, self.end - time) / EFFECT_SECONDS) < 1:
             sprite = sprite.copy()
             sprite.putalpha(sprite.getchannel("A").point(lambda alpha: int(alpha * shown)))
-        if self.effect == "wipe" and age < 2 * EFFECT:
-            sprite = sprite.crop((0, 0, math.ceil(sprite.width * (age + 0.04) / (2 * EFFECT)), sprite.height))
+        if self.effect == "wipe" and age < 2 * EFFECT_SECONDS:
+            sprite = sprite.crop((0, 0, math.ceil(sprite.width * (age + 0.04) / (2 * EFFECT_SECONDS)), sprite.height))
         frame.paste(sprite, (round(self.x + self.velocity[0] * age), round(self.y + self.velocity[1] * age)), sprite)
 
 
