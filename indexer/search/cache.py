@@ -139,7 +139,9 @@ def _opened(path: Path) -> tuple[Segment, Path]:
             for old in path.parent.glob(f"{path.stem}.*.checked"):
                 old.unlink()
             mark.touch()
-    return Segment(content, len(content) - _CHECKSUM_BYTES), mark
+    segment = Segment(content, len(content) - _CHECKSUM_BYTES)
+    segment.release()  # checking has read all of it
+    return segment, mark
 
 
 def _mark(path: Path) -> Path:

@@ -24,7 +24,7 @@ def candidates_figure(fonts: Sequence[Path]) -> Array:
     frame, captions = captioned_frame(random, PHOTOGRAPH, fonts)
     while len(frame) > 288 or len(captions) < 3:
         frame, captions = captioned_frame(random, PHOTOGRAPH, fonts)
-    _, regions = edges.text_regions(*cv2.spatialGradient(frame), edges.CANNY_THRESHOLDS[0])
+    _, regions = edges.text_regions(*cv2.spatialGradient(frame), edges.CANNY_LEVELS[0])
     panels = [cv2.cvtColor(panel, cv2.COLOR_GRAY2BGR) for panel in (frame, 255 * regions, frame)]
     for left, top, right, bottom, *_ in edges.find_lines(frame):
         cv2.rectangle(panels[2], (round(left), round(top)), (round(right), round(bottom)), (0, 200, 255))
