@@ -30,7 +30,8 @@ UNDECODABLE = ["empty.mp4", "garbage.mp4", "playlist.mp4", "concat.mp4"]
 def sound_with_cover(path):
     with av.open(str(path), "w", format="mp4") as output:
         sound, cover = output.add_stream("aac", rate=8000, layout="mono"), output.add_stream("png")
-        cover.width, cover.height, cover.pix_fmt = 64, 64, "rgb24"
+        codec = cover.codec_context
+        codec.width, codec.height, codec.pix_fmt = 64, 64, "rgb24"
         cover.disposition = av.stream.Disposition.attached_pic
         output.mux(cover.encode(av.VideoFrame(64, 64, "rgb24")))
         silence = av.AudioFrame.from_ndarray(np.zeros((1, 8000), np.float32), "fltp", "mono")
