@@ -16,6 +16,7 @@ import indexer
 from indexer.ocr.crops import decode
 from indexer.search import export, search
 from indexer.video.frame import Frame
+from indexer.vision.localize import find_lines
 
 BACKDROP = scenery()
 NAME = "Margaret Okafor"
@@ -234,6 +235,14 @@ def test_a_spreadsheet_of_1334_cells_is_read(tmp_path):
     result = result_of(encode(tmp_path / "a.mp4", lambda _: np.array(sheet), 0.6, rate=5))
     assert not result.failures
     assert len(set(texts(result.lines)) & set(cells.flat)) > 0.9 * cells.size
+
+
+def test_the_cells_of_a_tight_table_stay_apart():
+    cells = np.random.default_rng(0).integers(10_000, 100_000, (12, 28))
+    sheet, font = Image.new("L", (1920, 300), 245), ImageFont.truetype(system_font("DejaVuSerif.ttf"), 14)
+    for (row, column), cell in np.ndenumerate(cells):
+        ImageDraw.Draw(sheet).text((20 + 67 * column, 10 + 23 * row), f"{cell:,}", 20, font)
+    assert sum(box.width < 67 for box in find_lines(np.array(sheet))) > 0.9 * cells.size
 
 
 def test_a_frame_past_the_limit_costs_itself_alone(tmp_path, monkeypatch):
