@@ -184,16 +184,6 @@ def test_slow_motion_is_told_from_jitter():
     assert velocity(paint, np.arange(0, 2, 0.04).round(2), 0.8) == pytest.approx((0, -16), abs=3)
 
 
-@pytest.mark.parametrize(
-    ("score", "speed", "expected"), [(0.6, 0, STILL), (0.6, 60, None), (0.8, 60, pytest.approx((0, -60), abs=6))]
-)
-def test_a_doubtful_box_is_followed_only_if_it_stands_still(score, speed, expected):
-    def paint(time):
-        return cv2.warpAffine(CARD, np.array([[1, 0, 0], [0, 1, -speed * (time - 0.8)]]), (640, 360))
-
-    assert velocity(paint, np.arange(0, 2, 0.04).round(2), 0.8, score) == expected
-
-
 def page(lines, size, pitch, frame=(1280, 720), **style):
     picture = np.full(frame[::-1], 30, np.uint8)
     for n, text in enumerate(lines):

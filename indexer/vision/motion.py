@@ -8,7 +8,7 @@ from indexer.vision.box import Box
 from indexer.vision.comparison import seen
 from indexer.vision.samples import Frame, Sample
 from indexer.vision.track import STILL, Velocity
-from indexer.vision.views import aligned, displacement, likeness, view
+from indexer.vision.views import aligned, displacement, view
 
 CRAWL_HEIGHTS_A_SECOND = (1.0, 30.0)
 """Anything slower is a drift."""
@@ -24,8 +24,6 @@ MIDDLE_HEIGHTS = 14
 """The stretch of a long line that is searched for."""
 PLAIN_SCORE, PLAIN_HEIGHTS, PLAIN_AT_END_SCORE = 0.9, 3, 0.65
 """What a box needs to be taken for text although the neighbouring frames lack it."""
-DOUBTFUL_SCORE, STANDING_LIKENESS = 0.7, 0.85
-"""Nearly every box below this score is scenery, which is as dear to follow as a line. One that moves is passed over."""
 
 
 def velocity_of(sample: Sample, box: Box, others: Velocity = STILL) -> Velocity | None:
@@ -38,10 +36,6 @@ def velocity_of(sample: Sample, box: Box, others: Velocity = STILL) -> Velocity 
         return STILL
     middle = box.grown(min(0, (MIDDLE_HEIGHTS * box.height - box.width) / 2), 0)
     template = view(sample.frame.grey, middle)
-    if box.score < DOUBTFUL_SCORE:
-        fit = max(likeness(template, view(frame.grey, middle)) for frame in neighbours)
-        stands = trace.reaches(box, "its score is low, and its likeness to a frame beside it", fit, STANDING_LIKENESS)
-        return STILL if stands else None
     for frame, guess in _guesses(sample, neighbours, middle, others):
         found = aligned(template, frame.grey, guess)
         if seen(template, view(frame.grey, found)).is_there:
