@@ -28,8 +28,8 @@ def test_a_long_script_loads(script):
 
 
 def test_the_speed_benchmark_compares_a_run_with_decoding():
-    report = printed("benchmark_speed.py", WORKFLOWS.parent / "sample" / "lectures", "--no-rapidocr")
-    assert "1 videos, 16 s, 6 lines" in report
+    report = printed("benchmark_speed.py", WORKFLOWS.parent / "sample", "--no-rapidocr")
+    assert "4 videos, 76 s" in report
     assert "decoding every frame" in report
 
 
